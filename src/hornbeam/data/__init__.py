@@ -1,0 +1,1 @@
+"""Files, frames and arrays, turned into one encoded table."""

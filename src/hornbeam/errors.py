@@ -1,0 +1,25 @@
+"""What Hornbeam raises and warns about. Each message names the cause and is fit to show a user."""
+
+
+class HornbeamError(ValueError):
+    """Something given to Hornbeam cannot be used."""
+
+
+class DataError(HornbeamError):
+    """A table, a file or its labels cannot be used."""
+
+
+class CellTypeError(DataError, TypeError):
+    """A cell holds something that is not a number, text, a boolean or a date."""
+
+
+class OptionError(HornbeamError):
+    """A learner's option has a value that it cannot take."""
+
+
+class ModelError(HornbeamError):
+    """A model file is damaged, or comes from a later version."""
+
+
+class HornbeamWarning(UserWarning):
+    """The result stands, but the user should know how it came about."""
