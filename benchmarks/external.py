@@ -1,0 +1,85 @@
+"""Peers in R and Java. Each loads the table, times its own fits, and prints the best."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+
+from benchmarks.tables import Table
+from benchmarks.timing import LONG_SECONDS, REPEATS, WARM_UP_ROWS, Measurement, Skipped, with_leaves
+
+HERE = Path(__file__).parent
+DEBIAN_WEKA = "/usr/share/java/weka.jar"
+NO_PACKAGE = 3  # The exit status of fit.R when its learner is not installed.
+
+
+def time_r(learner: str, table: Table) -> Measurement:
+    """Time `c50`, `rpart-cv` or `rpart-defaults`."""
+    return _time([*_r(), learner], table)
+
+
+def time_j48(table: Table) -> Measurement:
+    return _time(_java(), table)
+
+
+def versions() -> list[str]:
+    """Name the versions of those peers that are installed."""
+    found = []
+    for command in (_r, _java):
+        try:
+            found += _output([*command(), "versions"]).splitlines()
+        except Skipped:
+            continue
+    return found
+
+
+def _r() -> list[str]:
+    rscript = shutil.which(os.environ.get("RSCRIPT", "Rscript"))
+    if rscript is None:
+        raise Skipped("no Rscript; set RSCRIPT")
+    return [rscript, str(HERE / "fit.R")]
+
+
+def _java() -> list[str]:
+    jar = os.environ.get("WEKA_JAR", DEBIAN_WEKA)
+    if not Path(jar).is_file():
+        raise Skipped("no weka.jar; set WEKA_JAR")
+    if not (shutil.which("java") and shutil.which("javac")):
+        raise Skipped("no JDK")  # Running a source file takes the compiler.
+    return ["java", "-cp", jar, str(HERE / "FitJ48.java")]
+
+
+def _time(command: list[str], table: Table) -> Measurement:
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "table.arff")
+        _write_arff(table, path)
+        output = _output([*command, *map(str, (path, WARM_UP_ROWS, REPEATS, LONG_SECONDS))])
+    seconds, leaves = output.split()[-2:]
+    return with_leaves(float(seconds), int(leaves))
+
+
+def _output(command: list[str]) -> str:
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode == NO_PACKAGE:
+        raise Skipped(done.stdout.strip())
+    if done.returncode:
+        raise RuntimeError(f"{command[0]} failed:\n{done.stdout}{done.stderr}")
+    return done.stdout
+
+
+def _write_arff(table: Table, path: Path) -> None:
+    """Write the table, class last, with plain names and values that no reader needs quoted."""
+    header, columns = ["@relation table"], []
+    for index, (_, column) in enumerate(pd.concat([table.X, table.y], axis=1).items()):
+        kind = "numeric"
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            levels = [f"v{code}" for code in range(len(column.cat.categories))]
+            column = column.cat.rename_categories(levels)
+            kind = "{" + ",".join(levels) + "}"
+        header.append(f"@attribute x{index} {kind}")
+        columns.append(column)
+    path.write_text("\n".join([*header, "@data", ""]), "utf-8")
+    pd.concat(columns, axis=1).to_csv(path, mode="a", header=False, index=False, na_rep="?")
