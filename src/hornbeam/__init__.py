@@ -1,0 +1,50 @@
+"""Classifiers that people can read. Names load on first use, so importing this is instant."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from hornbeam.data.files import read_table
+    from hornbeam.errors import HornbeamError, HornbeamWarning
+    from hornbeam.estimators.trees import (
+        C45Classifier,
+        CARTClassifier,
+        CARTRegressor,
+        ID3Classifier,
+    )
+    from hornbeam.model.file import load, save
+    from hornbeam.model.tree import Tree
+
+__version__ = "0.1.0"
+__all__ = [
+    "C45Classifier",
+    "CARTClassifier",
+    "CARTRegressor",
+    "HornbeamError",
+    "HornbeamWarning",
+    "ID3Classifier",
+    "Tree",
+    "load",
+    "read_table",
+    "save",
+]
+
+_HOMES = {
+    "data.files": ("read_table",),
+    "errors": ("HornbeamError", "HornbeamWarning"),
+    "estimators.trees": ("C45Classifier", "CARTClassifier", "CARTRegressor", "ID3Classifier"),
+    "model.file": ("load", "save"),
+    "model.tree": ("Tree",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            globals()[name] = getattr(import_module(f"hornbeam.{module}"), name)
+            return globals()[name]
+    raise AttributeError(f"module 'hornbeam' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

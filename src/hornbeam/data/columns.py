@@ -1,0 +1,145 @@
+"""Decides how a column is treated when learning, and encodes it that way ever after."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from hornbeam.arrays import Array, Floats
+from hornbeam.data.schema import Column, Level
+from hornbeam.data.values import Levels, Times, Values, as_levels, refuse_merged, tidy
+from hornbeam.errors import DataError
+
+
+def learn_column(name: str, values: Values, categorical: bool) -> tuple[Column, Floats]:
+    if categorical or isinstance(values, Levels):
+        found = tidy(as_levels(values))
+        if not categorical and not found.declared:
+            _refuse_mixed(name, found.levels)
+        ordinal = found.ordered and not categorical
+        column = Column(name, "ordinal" if ordinal else "nominal", tuple(found.levels))
+        return column, _look_up(np.arange(len(found.levels)), found)
+    if isinstance(values, Times):
+        column = _time_column(name, values)
+        return column, _encode_times(column, values.moments)
+    if values.dtype.kind != "f" and max(-int(values.min()), int(values.max())) > 2**53:
+        refuse_merged(values, name)
+    single = values.dtype.kind == "f" and values.itemsize <= 4
+    return Column(name, "number", width=32 if single else 64), _as_floats(values)
+
+
+def encode_column(column: Column, values: Values) -> tuple[Floats, int]:
+    """The encoded values, and how many were never seen in training. Those become gaps."""
+    if column.has_levels:
+        return _encode_levels(column, as_levels(values))
+    if isinstance(values, Levels):
+        return _parse_levels(column, values), 0
+    if isinstance(values, Times):
+        if column.kind == "number":
+            raise DataError(f"column {column.name!r} held numbers in training, but now has dates")
+        return _encode_times(column, values.moments), 0
+    if column.kind != "number" and not np.isnan(values).all():
+        raise DataError(f"column {column.name!r} held dates in training, but now has numbers")
+    return _at_width(column, _as_floats(values)), 0
+
+
+def _as_floats(numbers: Array) -> Floats:
+    if numbers.dtype.kind == "f" and numbers.itemsize < 4:
+        return numbers.astype(np.float32)
+    single = numbers.dtype.kind == "f" and numbers.itemsize == 4
+    return numbers.astype(np.float32 if single else np.float64, copy=False)
+
+
+def _at_width(column: Column, numbers: Floats) -> Floats:
+    if column.width == 64:
+        return numbers
+    with np.errstate(over="ignore"):
+        return numbers.astype(np.float32, copy=False)
+
+
+def _look_up(encoded: Sequence[float] | Array, values: Levels) -> Floats:
+    """Give each row the number of its level. A code of -1 finds the NaN at the end."""
+    table = np.full(len(encoded) + 1, np.nan, np.float32 if len(encoded) < 2**24 else np.float64)
+    table[:-1] = encoded
+    return table.take(values.codes)
+
+
+def _refuse_mixed(name: str, levels: Sequence[Level]) -> None:
+    if levels and isinstance(levels[-1], str) and type(levels[0]) in (int, float):
+        raise DataError(
+            f"column {name!r} mixes numbers, such as {levels[0]!r}, with text, such as "
+            f"{levels[-1]!r}: make the text a gap, or declare the column categorical"
+        )
+
+
+def _time_column(name: str, times: Times) -> Column:
+    known = times.moments[~np.isnat(times.moments)]
+    if not times.utc and (known.astype("datetime64[D]") == known).all():
+        return Column(name, "date")
+    column = Column(name, "datetime", utc=times.utc)
+    encoded = _encode_times(column, known)
+    exact = encoded.astype(np.int64).view("datetime64[us]") == known
+    if not exact.all() and len(np.unique(encoded)) < len(np.unique(known)):
+        raise DataError(
+            f"column {name!r} has times that are too close to tell apart: round them to "
+            "microseconds, or to milliseconds if they lie centuries from 1970"
+        )
+    return column
+
+
+def _encode_times(column: Column, moments: Array) -> Floats:
+    ticks = moments.astype("datetime64[D]" if column.kind == "date" else "datetime64[us]")
+    return np.where(np.isnat(ticks), np.nan, ticks.view(np.int64))
+
+
+def _parse_levels(column: Column, values: Levels) -> Floats:
+    """Read numbers or dates that arrive as text or as categories."""
+    parse: Callable[[Level], object] = float
+    if column.kind != "number":
+        parse = lambda level: np.datetime64(str(level), "us")  # noqa: E731
+    parsed = []
+    values = tidy(values._replace(declared=False))
+    for level in values.levels:
+        try:
+            parsed.append(parse(level))
+        except ValueError:
+            raise DataError(
+                f"column {column.name!r} held {column.kind}s in training, but now has {level!r}"
+            ) from None
+    if column.kind == "number":
+        return _at_width(column, np.array([*parsed, np.nan]).take(values.codes))
+    return _encode_times(column, np.array([*parsed, None], "datetime64[us]")).take(values.codes)
+
+
+def _encode_levels(column: Column, values: Levels) -> tuple[Floats, int]:
+    positions = match_levels(column.levels, values.levels)
+    encoded = _look_up(positions, values)
+    if not np.isnan(positions).any():
+        return encoded, 0
+    return encoded, int(np.isnan(encoded).sum() - (values.codes < 0).sum())
+
+
+def match_levels(known: Sequence[Level], given: Sequence[Level]) -> list[float]:
+    """Each given level's position among the known ones, or NaN.
+
+    A file or another library may hand back 7 as "7" or 7.0, and True as "true".
+    """
+    position: dict[Level, float] = {level: at for at, level in enumerate(known)}
+    if all(level in position for level in given):
+        return [position[level] for level in given]
+    text = {level for level in given if isinstance(level, str)}
+    alike = {_meaning(level): at for level, at in position.items() if not isinstance(level, str)}
+    spelt = {_meaning(level): at for level, at in position.items() if isinstance(level, str)}
+    return [
+        position.get(level, (alike if level in text else spelt).get(_meaning(level), np.nan))
+        for level in given
+    ]
+
+
+def _meaning(level: Level) -> Level:
+    if not isinstance(level, str):
+        return level
+    for parse in (int, float):
+        with suppress(ValueError):
+            return parse(level)
+    return {"true": True, "false": False}.get(level.lower(), level)

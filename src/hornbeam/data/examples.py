@@ -1,0 +1,150 @@
+"""A training set: an encoded table with its labels and weights."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hornbeam.arrays import Array, Bools, Floats, Ints
+from hornbeam.data.frames import open_frame, open_series
+from hornbeam.data.schema import Level, Schema
+from hornbeam.data.table import Categorical, Table, learn_table
+from hornbeam.data.values import Levels, Times, Values, as_levels, take, tidy
+from hornbeam.errors import DataError
+
+MOST_ROWS = 2**30 - 1
+MOST_CLASSES = 10_000
+
+
+class Examples(NamedTuple):
+    """Every weight is positive and a multiple of `quantum`.
+
+    Any sum of such weights is exact in a float64, so it does not depend on the order of adding.
+    """
+
+    schema: Schema
+    table: Table
+    targets: Array  # positions in `schema.classes`, or float64 numbers
+    weights: Floats
+    quantum: float
+    kept: Bools | None = None  # which of the user's rows these are, if some had weight 0
+
+    def weighted(self, weights: Floats) -> "Examples":
+        """The same rows with other weights, leaving out those of weight 0."""
+        rows = np.flatnonzero(weights)
+        table = self.table.take(rows)
+        return Examples(self.schema, table, self.targets[rows], weights[rows], self.quantum)
+
+    def class_totals(self) -> Floats:
+        return np.bincount(self.targets, self.weights, len(self.schema.classes))
+
+
+def gather_examples(
+    data: Any,
+    target: Any,
+    sample_weight: Any = None,
+    *,
+    categorical: Categorical = None,
+    regression: bool = False,
+) -> Examples:
+    frame = open_frame(data)
+    if frame.n_rows == 0:
+        raise DataError("the table has no rows to learn from")
+    if frame.n_columns == 0:
+        raise DataError(
+            f"the table has no columns to learn from: 0 feature(s) (shape=({frame.n_rows}, 0)) "
+            "while a minimum of 1 is required."
+        )
+    if frame.n_rows > MOST_ROWS:
+        raise DataError(f"a table may have up to {MOST_ROWS:,} rows")
+    name = target.name if isinstance(getattr(target, "name", None), str) and target.name else "y"
+    values = _one_for_each_row(target, name, frame.n_rows)
+    weights, quantum, kept = _weights(sample_weight, frame.n_rows)
+    rows = None if kept is None else np.flatnonzero(kept)
+    values = values if rows is None else take(values, rows)
+    classes, targets = ((), _numbers(values, name)) if regression else _classes(values, name)
+    columns, table = learn_table(frame, categorical, rows)
+    schema = Schema(columns, frame.names is not None, name, classes)
+    return Examples(schema, table, targets, weights, quantum, kept)
+
+
+def _one_for_each_row(series: Any, name: str, n_rows: int) -> Values:
+    dimensions = len(getattr(series, "shape", (0,))) if hasattr(series, "__len__") else 0
+    if dimensions != 1 or isinstance(series, str):
+        raise DataError(f"{name} should be a 1d array, with one value for each row")
+    if len(series) != n_rows:
+        raise DataError(f"the table has {n_rows:,} rows, but {name} has {len(series):,} values")
+    return open_series(series, name)
+
+
+def _weights(sample_weight: Any, n_rows: int) -> tuple[Floats, float, Bools | None]:
+    """Whole weights stay as they are; others are scaled to a mean of 1."""
+    if sample_weight is None:
+        return np.broadcast_to(1.0, n_rows), _quantum(n_rows), None
+    if not hasattr(sample_weight, "__len__") or isinstance(sample_weight, range):
+        sample_weight = np.broadcast_to(np.asarray(sample_weight), n_rows)
+    given = _one_for_each_row(sample_weight, "sample_weight", n_rows)
+    if isinstance(given, Levels) and all(type(level) is bool for level in given.levels):
+        given = np.array([*given.levels, np.nan])[given.codes]
+    if not isinstance(given, np.ndarray) or not (np.isfinite(given) & (given >= 0)).all():
+        raise DataError("each sample_weight must be a finite number, and not negative")
+    kept = None if given.all() else given > 0
+    weights = (given if kept is None else given[kept]).astype(np.float64)
+    if len(weights) == 0:
+        raise DataError("every sample_weight is zero, so there are no rows to learn from")
+    if (weights != np.rint(weights)).any() or weights.max() * len(weights) >= 2**51:
+        weights /= weights.max()  # so that the sum cannot overflow
+        weights *= len(weights) / math.fsum(weights)
+    quantum = _quantum(weights.sum())
+    return np.maximum(np.rint(weights / quantum), 1) * quantum, quantum, kept
+
+
+def _quantum(total: float) -> float:
+    return math.ldexp(1.0, math.frexp(total)[1] - 52)
+
+
+def _numbers(values: Values, name: str) -> Floats:
+    if not isinstance(values, np.ndarray):
+        raise DataError(f"regression needs a numeric target, which {name!r} is not")
+    numbers = values.astype(np.float64)
+    if not np.isfinite(numbers).all():
+        row = np.flatnonzero(~np.isfinite(numbers))[0]
+        raise DataError(f"the target {name!r} is missing (NaN) or infinite in row {row + 1}")
+    largest = np.abs(numbers).max()
+    if largest > 1e60 or 0 < largest < 1e-60:  # its squared errors are squared again
+        raise DataError(f"the target {name!r} must be of a size from 1e-60 to 1e60: rescale it")
+    return numbers
+
+
+def _classes(values: Values, name: str) -> tuple[tuple[Level, ...], Ints]:
+    if isinstance(values, Times):
+        raise DataError(f"Unknown label type: {name!r} holds dates. Turn them into text")
+    floats = isinstance(values, np.ndarray) and values.dtype.kind == "f"
+    if isinstance(values, np.ndarray) and floats:
+        known = values[values == values]
+        if (known != np.rint(known)).any() or np.isinf(known).any():
+            raise DataError(
+                f"Unknown label type: {name!r} is continuous or infinite, not a set of classes. "
+                "CARTRegressor predicts numbers"
+            )
+    found = _small_whole_numbers(values) or as_levels(values)
+    found = tidy(found._replace(declared=False))
+    if found.codes.min() < 0:
+        row = np.flatnonzero(found.codes < 0)[0]
+        raise DataError(f"the target {name!r} is missing (NaN) in row {row + 1}")
+    if len(found.levels) > MOST_CLASSES:
+        raise DataError(
+            f"the target {name!r} has {len(found.levels):,} classes; the limit is {MOST_CLASSES:,}"
+        )
+    if isinstance(found.levels[0], str) != isinstance(found.levels[-1], str):
+        raise DataError(f"Unknown label type: {name!r} mixes numbers and text")
+    return tuple(map(float, found.levels) if floats else found.levels), found.codes
+
+
+def _small_whole_numbers(values: Values) -> Levels | None:
+    """The usual labels 0, 1, 2 ... are codes already, and need no sorting."""
+    if isinstance(values, np.ndarray) and values.dtype.kind == "i":
+        highest = int(values.max())
+        if values.min() >= 0 and highest < MOST_CLASSES:
+            return Levels(values, range(highest + 1))
+    return None

@@ -1,0 +1,1 @@
+"""The scikit-learn contract. Only this package imports scikit-learn."""

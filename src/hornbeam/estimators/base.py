@@ -1,0 +1,129 @@
+"""What every estimator does for scikit-learn. The learning is elsewhere."""
+
+import warnings
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy.sparse import csr_matrix
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import DataConversionWarning, NotFittedError
+
+from hornbeam.arrays import Array, Floats, Ints
+from hornbeam.data.examples import Examples, gather_examples
+from hornbeam.data.table import Categorical
+from hornbeam.errors import DataError, HornbeamWarning
+from hornbeam.learn.options import Fitted, TreeLearner
+from hornbeam.model.nodes import depths
+from hornbeam.model.tree import Tree
+
+
+class TreeEstimator(BaseEstimator):  # type: ignore[misc]
+    _learner: ClassVar[type[TreeLearner]]
+    _regression: ClassVar[bool] = False
+
+    categorical: Categorical
+    n_jobs: int | None
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from a dataframe, an array or lists, with text and gaps as they are."""
+        y = _as_series(y)
+        learner = self._options(X, y)
+        self._fitted_ = learner.fit(self._examples(X, y, sample_weight))
+        self.model_ = model = self._fitted_.model
+        self.n_features_in_ = len(model.schema.columns)
+        vars(self).pop("feature_names_in_", None)
+        if model.schema.named:
+            self.feature_names_in_ = np.array(model.schema.names, object)
+        if model.schema.classes:
+            dtype = getattr(y, "dtype", None)
+            self.classes_ = model.classes.astype(
+                dtype if isinstance(dtype, np.dtype) else model.classes.dtype
+            )
+        for note in model.notes:
+            warnings.warn(note, HornbeamWarning, stacklevel=2)
+        return self
+
+    def predict(self, X: Any) -> Array:
+        """Each row's class of least expected cost; in regression, its leaf's mean."""
+        found = self._model.predict(X, n_jobs=self.n_jobs)
+        return found if self._regression else found.astype(self.classes_.dtype, copy=False)
+
+    def apply(self, X: Any) -> Ints:
+        """Each row's leaf. For a row that C4.5 divides, the leaf that gets the largest part."""
+        return self._model.apply(X, n_jobs=self.n_jobs)
+
+    def decision_path(self, X: Any) -> Any:
+        """A sparse matrix of rows by nodes, with ones on the way to the leaf that `apply` gives."""
+        nodes, at = self._model.nodes, self.apply(X)
+        stops = (depths(nodes)[at] + 1).cumsum()
+        path, places = np.zeros(stops[-1] if len(stops) else 0, np.int32), stops - 1
+        while len(at):
+            path[places] = at
+            at, places = nodes["parent"][at[at > 0]], places[at > 0] - 1
+        ones = np.ones(len(path), np.int64)
+        return csr_matrix((ones, path, np.append(0, stops)), shape=(len(stops), len(nodes)))
+
+    def get_depth(self) -> int:
+        return self._model.depth
+
+    def get_n_leaves(self) -> int:
+        return self._model.n_leaves
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """Each column's share of the fall in impurity that the tests bring."""
+        return self._fitted.importances()
+
+    @property
+    def _fitted(self) -> Fitted:
+        if "_fitted_" not in vars(self):
+            raise NotFittedError(f"this {type(self).__name__} is not fitted yet: call fit first")
+        return self._fitted_
+
+    @property
+    def _model(self) -> Tree:
+        return self._fitted.model
+
+    def _options(self, data: Any, target: Any) -> Any:
+        given = vars(self)
+        options = {
+            name: given[name] for name in self._learner.__dataclass_fields__ if name in given
+        }
+        if hasattr(options.get("cv"), "get_n_splits"):
+            options["cv"] = options["cv"].split(data, target)
+        return self._learner(**options)
+
+    def _examples(self, data: Any, target: Any, sample_weight: Any) -> Examples:
+        return gather_examples(
+            data, target, sample_weight, categorical=self.categorical, regression=self._regression
+        )
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        return tags
+
+
+class TreeClassifier(ClassifierMixin, TreeEstimator):  # type: ignore[misc]
+    def predict_proba(self, X: Any) -> Floats:
+        """The observed rate of each of `classes_`. Costs and class weights do not change it."""
+        return self._model.predict_proba(X, n_jobs=self.n_jobs)
+
+    def predict_log_proba(self, X: Any) -> Floats:
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))
+
+
+def _as_series(y: Any) -> Any:
+    """Accept a single column in two dimensions, as scikit-learn does."""
+    if y is None:
+        raise DataError("fit requires y to be passed, but the target y is None")
+    if isinstance(y, list | tuple) and y and isinstance(y[0], list | tuple | np.ndarray):
+        y = np.array(y, object)
+    elif not hasattr(y, "__len__") or isinstance(y, range):
+        y = np.asarray(y)
+    if getattr(y, "shape", ())[1:] != (1,):
+        return y
+    message = "A column-vector y was passed when a 1d array was expected"
+    warnings.warn(message, DataConversionWarning, stacklevel=3)
+    return np.asarray(y).ravel()

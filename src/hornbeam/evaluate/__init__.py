@@ -1,0 +1,1 @@
+"""Judging learners on rows that they did not see."""

@@ -1,0 +1,77 @@
+"""How kernels are compiled and cached.
+
+A kernel takes arrays and scalars, releases the GIL and allocates nothing: its caller brings the
+scratch space. That lets Numba leave out reference counting, which would cost more than the work
+on a small node.
+"""
+
+import hashlib
+import logging
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# An unsigned index spares Numba's check for a negative one. Keep these out of arithmetic with
+# signed numbers, which would give a float.
+unsigned: Callable[[Any], Any] = numba.uint64
+
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+
+
+def _digest_of_kernels() -> str:
+    """Numba's cache watches only a kernel's own file, not those of its callees and constants."""
+    digest = hashlib.sha256()
+    for path in sorted(Path(__file__).parent.rglob("*.py")):
+        source = path.read_bytes()
+        if b"hornbeam.jit import" in source or path.stem in ("layout", "nodes"):
+            digest.update(source)
+    return digest.hexdigest()[:12]
+
+
+_DIGEST = _digest_of_kernels()
+
+
+def kernel(function: F) -> F:
+    """Compile a function that Python calls, and keep the machine code on disk."""
+    function.__qualname__ += f"_{_DIGEST}"  # the cache file is named after it
+    compiled = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # no writable folder: compile in each process
+        compiled.enable_caching()
+    return cast(F, compiled)
+
+
+def subroutine(function: F) -> F:
+    """Compile a function that only kernels call."""
+    return cast(F, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def inline(function: F) -> F:
+    """Compile a subroutine into each of its callers."""
+    return cast(F, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    """Says, once, why the first run is slow."""
+
+    def __init__(self) -> None:
+        self._unsaid = threading.Lock()
+
+    def on_start(self, compilation: Any) -> None:
+        module = compilation.data["dispatcher"].py_func.__module__ or ""
+        if module.startswith("hornbeam.") and self._unsaid.acquire(blocking=False):
+            logging.getLogger("hornbeam").warning(
+                "Compiling Hornbeam's kernels for this machine. Later runs skip this wait."
+            )
+
+    def on_end(self, compilation: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())

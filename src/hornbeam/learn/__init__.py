@@ -1,0 +1,1 @@
+"""The learners: their options, and `fit(options, examples)`. Free of scikit-learn."""

@@ -1,0 +1,115 @@
+"""C4.5 release 8 (Quinlan 1993, 1996), as Weka's J48 has it: grow by gain ratio, collapse the
+subtrees that correct no error, then prune by a pessimistic estimate of the errors."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hornbeam.arrays import Floats
+from hornbeam.data.examples import Examples
+from hornbeam.data.schema import Schema
+from hornbeam.errors import OptionError
+from hornbeam.learn.options import Fitted, TreeLearner
+from hornbeam.learn.tree import pessimistic, thresholds
+from hornbeam.learn.tree.draft import Draft, with_empty_branches
+from hornbeam.learn.tree.drafting import grow_draft
+from hornbeam.learn.tree.layout import (
+    BRANCH_PER_VALUE,
+    ENTROPY,
+    J48_TOLERANCE,
+    MERGED_SETS,
+    Policy,
+)
+from hornbeam.learn.tree.ranking import rank_columns
+from hornbeam.model.branches import routed_levels
+from hornbeam.model.decision import Stakes, row_sums
+from hornbeam.model.nodes import AS_GAP, LEAF
+from hornbeam.model.tree import Tree
+from hornbeam.progress import Progress, part
+from hornbeam.threads import Team
+
+# Merging values takes time in the cube of their number.
+MOST_MERGED_LEVELS = 128
+
+
+@dataclass(frozen=True, kw_only=True)
+class C45(TreeLearner):
+    min_samples_leaf: float = 2
+    confidence: float | None = 0.25
+    subtree_raising: bool = True
+    subsets: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._number("confidence", 1e-9, 0.5, optional=True)
+        self._one_of("subtree_raising", (True, False))
+        self._one_of("subsets", (True, False))
+
+    def _fit(
+        self, examples: Examples, stakes: Stakes, steer: Floats, team: Team, progress: Progress
+    ) -> Fitted:
+        schema, policy = examples.schema, self._policy(examples)
+        draft = grow_draft(
+            policy, examples, rank_columns(examples, steer, team), team, part(progress, 0.8)
+        )
+        draft = with_empty_branches(_collapse(draft, steer), schema, shared=self.subsets)
+        if self.prune and self.confidence is not None:
+            confidence, raising = float(self.confidence), bool(self.subtree_raising)
+            draft = pessimistic.prune(draft, examples, steer, confidence, raising, team)
+        if self.subsets:
+            draft = _without_unreachable_branches(draft, schema)
+        if self.max_conditions is not None:
+            draft = _collapse(self._within_budget(draft, ENTROPY, steer), steer)
+        nodes = draft.nodes
+        nodes["cut"] = thresholds.as_decimals(schema, nodes["column"], nodes["cut"])
+        progress(0.2)
+        notes = self._notes(draft, examples, stakes)
+        return Fitted(Tree("C4.5", schema, *draft, stakes, notes=notes), ENTROPY)
+
+    def _policy(self, examples: Examples) -> Policy:
+        n_levels = [len(c.levels) * (c.kind == "nominal") for c in examples.schema.columns]
+        if self.subsets and max(n_levels) > MOST_MERGED_LEVELS:
+            name = examples.schema.names[np.argmax(n_levels)]
+            raise OptionError(
+                f"subsets merges up to {MOST_MERGED_LEVELS} levels, and column {name!r} has "
+                f"{max(n_levels):,}: leave it out, or use CART"
+            )
+        # Columns with very many values would raise the average gain above every useful test.
+        many = 0.3 * float(examples.weights.sum()) - J48_TOLERANCE
+        least = self._limit("min_samples_leaf", examples)
+        return Policy(
+            ENTROPY,
+            MERGED_SETS if self.subsets else BRANCH_PER_VALUE,
+            c45=True,
+            charge_for_cuts=bool(self.prune),
+            many_levels=np.inf if self.subsets or min(n_levels) >= many else many,
+            min_leaf=least,
+            min_split=2 * least + J48_TOLERANCE,
+            max_depth=self._depth_limit(),
+        )
+
+
+def _collapse(draft: Draft, steer: Floats) -> Draft:
+    counts = draft.totals * steer
+    errors = row_sums(counts) - counts.max(axis=1)
+    return draft.keeping(draft.at_leaves(errors[:, None])[:, 0] < errors - 1e-3)
+
+
+def _without_unreachable_branches(draft: Draft, schema: Schema) -> Draft:
+    """Drop the branch for a test's other levels where the tests above have ruled them all out."""
+    nodes = draft.nodes.copy()
+    waiting: list[tuple[int, dict[int, set[int]]]] = [(0, {})]
+    while waiting:
+        at, possible = waiting.pop()
+        node = nodes[at]
+        column, first = int(node["column"]), int(node["first_child"])
+        if column == LEAF or not np.isnan(node["cut"]):
+            waiting += [(first + branch, possible) for branch in range(node["n_children"])]
+            continue
+        levels = possible.get(column, set(range(len(schema.columns[column].levels))))
+        groups = routed_levels(node, draft.routes)
+        if node["rest"] != AS_GAP and not levels.difference(*groups):
+            node["rest"], node["n_children"] = AS_GAP, node["n_children"] - 1
+        for branch in range(node["n_children"]):
+            waiting.append((first + branch, possible | {column: levels & set(groups[branch])}))
+    return draft._replace(nodes=nodes).keeping(draft.tests)

@@ -1,0 +1,92 @@
+"""Folds for cross-validation, as the weight of each row in training and when held out."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, Protocol
+
+import numpy as np
+
+from hornbeam.arrays import Floats, Ints
+from hornbeam.data.examples import Examples
+from hornbeam.errors import OptionError
+
+
+class Folds(Protocol):
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, fold: int) -> tuple[Floats, Floats]: ...
+
+
+def make_folds(examples: Examples, cv: int | Iterable[Any], seed: int) -> Folds:
+    return (
+        DealtFolds(examples, int(cv), seed)
+        if isinstance(cv, int | np.integer)
+        else GivenFolds(examples, cv)
+    )
+
+
+class DealtFolds:
+    """Rows are lined up by class and dealt out like cards, each round from a random fold on.
+
+    So folds are stratified and depend only on a row's position. A row with a whole weight is
+    dealt that many times, as its repeats would be.
+    """
+
+    def __init__(self, examples: Examples, n_folds: int, seed: int) -> None:
+        self._weights = weights = examples.weights
+        whole = (weights == np.rint(weights)).all()
+        self._cards = weights.astype(np.int64) if whole else np.ones(len(weights), np.int64)
+        order = np.arange(len(weights))
+        if examples.schema.classes:
+            order = examples.targets.astype(np.int16).argsort(kind="stable")
+        stops = np.empty(len(weights), np.int64)
+        stops[order] = self._cards[order].cumsum()
+        self._n = min(n_folds, int(stops.max()))
+        self._first, self._stop = self._deal(stops - self._cards, seed), self._deal(stops, seed)
+
+    def _deal(self, positions: Ints, seed: int) -> tuple[Ints, Ints, Ints]:
+        rounds, places = np.divmod(positions, self._n)
+        bits = (rounds + seed).view(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+        bits = (bits ^ bits >> np.uint64(31)) * np.uint64(0xD6E8FEB86659FD93)
+        return rounds, places, (bits >> np.uint64(33)).astype(np.int64) % self._n
+
+    def __len__(self) -> int:
+        return self._n if self._n > 1 else 0
+
+    def __getitem__(self, fold: int) -> tuple[Floats, Floats]:
+        turns = (np.arange(self._n) + fold) % self._n
+        before, after = (
+            rounds + (turns.take(starts) < places)
+            for rounds, places, starts in (self._first, self._stop)
+        )
+        held = (after - before) * (self._weights / self._cards)
+        return self._weights - held, held
+
+
+class GivenFolds:
+    """Pairs of training and test rows, as scikit-learn's splitters give them."""
+
+    def __init__(self, examples: Examples, splits: Iterable[Any]) -> None:
+        self._examples = examples
+        try:
+            self._splits = [(self._rows(train), self._rows(test)) for train, test in splits]
+        except (TypeError, ValueError, IndexError):
+            message = "cv must be a number of folds, or pairs of training and test row positions"
+            raise OptionError(message) from None
+        self._splits = [pair for pair in self._splits if len(pair[0]) and len(pair[1])]
+        if not self._splits:
+            raise OptionError("cv has no split with both training rows and test rows")
+
+    def _rows(self, given: Sequence[int]) -> Ints:
+        """Positions among the examples, which lack the user's rows of weight 0."""
+        kept = self._examples.kept
+        kept = np.ones(self._examples.table.n_rows, bool) if kept is None else kept
+        rows = np.arange(len(kept))[np.asarray(given) if len(given) else []]
+        return np.asarray((kept.cumsum() - 1)[rows[kept[rows]]])
+
+    def __len__(self) -> int:
+        return len(self._splits)
+
+    def __getitem__(self, fold: int) -> tuple[Floats, Floats]:
+        weights = self._examples.weights
+        train, test = (np.bincount(rows, minlength=len(weights)) for rows in self._splits[fold])
+        return train * weights, test * weights

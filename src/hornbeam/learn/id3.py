@@ -1,0 +1,44 @@
+"""ID3 (Quinlan 1986): test the column of highest information gain, with a branch for each value."""
+
+import math
+from dataclasses import dataclass
+
+from hornbeam.arrays import Floats
+from hornbeam.data.examples import Examples
+from hornbeam.learn.options import Fitted, TreeLearner
+from hornbeam.learn.tree.draft import with_empty_branches
+from hornbeam.learn.tree.drafting import grow_draft
+from hornbeam.learn.tree.layout import BRANCH_PER_VALUE, ENTROPY, Policy
+from hornbeam.learn.tree.ranking import rank_columns
+from hornbeam.model.decision import Stakes
+from hornbeam.model.tree import Tree
+from hornbeam.progress import Progress
+from hornbeam.threads import Team
+
+
+@dataclass(frozen=True, kw_only=True)
+class ID3(TreeLearner):
+    min_gain: float = 0.0
+    significance: float | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._number("min_gain", 0, math.inf)
+        self._number("significance", 0, 1, optional=True)
+
+    def _fit(
+        self, examples: Examples, stakes: Stakes, steer: Floats, team: Team, progress: Progress
+    ) -> Fitted:
+        policy = Policy(
+            ENTROPY,
+            BRANCH_PER_VALUE,
+            min_leaf=self._limit("min_samples_leaf", examples, trivial=1),
+            max_depth=self._depth_limit(),
+        )
+        if self.prune:
+            significance = 1.0 if self.significance is None else float(self.significance)
+            policy = policy._replace(min_gain=float(self.min_gain), significance=significance)
+        draft = grow_draft(policy, examples, rank_columns(examples, steer, team), team, progress)
+        draft = self._within_budget(with_empty_branches(draft, examples.schema), ENTROPY, steer)
+        notes = self._notes(draft, examples, stakes)
+        return Fitted(Tree("ID3", examples.schema, *draft, stakes, notes=notes), ENTROPY)

@@ -1,0 +1,1 @@
+"""The tree engine. `layout` has the glossary, and `grower` is the way in."""

@@ -1,0 +1,119 @@
+"""Chooses among CART's nested trees by their loss on rows that were held out."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from hornbeam.arrays import Floats, Ints
+from hornbeam.data.examples import Examples
+from hornbeam.learn.tree.cost_complexity import collapse_points, sequence, sum_over_leaves
+from hornbeam.learn.tree.draft import Draft
+from hornbeam.learn.tree.drafting import impurities
+from hornbeam.learn.tree.layout import ENTROPY
+from hornbeam.model.decision import Stakes, row_sums
+from hornbeam.model.nodes import MEAN, SQUARES
+from hornbeam.model.scoring import Scorer
+from hornbeam.threads import Team
+
+# From a tree's totals and those of held-out rows: each node's risk as a leaf, and the sums of the
+# held-out rows' losses there and of their squares.
+Loss: TypeAlias = Callable[[Floats, Floats], tuple[Floats, Floats, Floats]]
+
+
+class PruningPath(NamedTuple):
+    """CART's nested trees, from the largest to the root. Figures are for an average row."""
+
+    alphas: Floats  # the price of a leaf from which each tree is the best
+    n_conditions: Ints
+    risks: Floats  # the loss on the training rows
+    losses: Floats  # the cross-validated loss
+    standard_errors: Floats
+
+
+def cost_of_errors(stakes: Stakes) -> Loss:
+    def loss(totals: Floats, held: Floats) -> tuple[Floats, Floats, Floats]:
+        decided = stakes.decide(totals)
+        risks = stakes.cost_of(totals, decided)
+        return risks, stakes.cost_of(held, decided), stakes.squared().cost_of(held, decided)
+
+    return loss
+
+
+def log_loss(steer: Floats) -> Loss:
+    def loss(totals: Floats, held: Floats) -> tuple[Floats, Floats, Floats]:
+        prior = totals[0] * steer + 1 / len(steer)
+        cells = np.flatnonzero(held > 0)
+        nodes, labels = np.divmod(cells, len(steer))
+        counts = totals.take(cells) * steer[labels] + prior[labels] / prior.sum()
+        each = np.log((row_sums(totals * steer)[nodes] + 1) / counts) * steer[labels]
+        sums = (np.bincount(nodes, held.take(cells) * each**power, len(held)) for power in (1, 2))
+        return impurities(totals, ENTROPY, steer) * math.log(2), next(sums), next(sums)
+
+    return loss
+
+
+def squared_error(totals: Floats, held: Floats) -> tuple[Floats, Floats, Floats]:
+    """`held` has the moments of the rows' distances from the root's mean."""
+    shift = totals[:, MEAN] - totals[0, MEAN]
+    n, m1, m2, m3, m4 = held.T
+    squares = m2 - shift * (2 * m1 - shift * n)
+    fourths = m4 - shift * (4 * m3 - shift * (6 * m2 - shift * (4 * m1 - shift * n)))
+    return totals[:, SQUARES].copy(), squares, fourths
+
+
+def held_out_totals(draft: Draft, examples: Examples, weights: Floats, team: Team) -> Floats:
+    """What the rows with a weight add up to at each node."""
+    held, size = examples.weighted(weights), len(draft.nodes)
+    leaves = Scorer(examples.schema, draft.nodes, draft.routes).run(held.table, team).leaves
+    if n_classes := len(examples.schema.classes):
+        cells = leaves.astype(np.int64) * n_classes + held.targets
+        totals = np.bincount(cells, held.weights, size * n_classes).reshape(size, n_classes)
+    else:
+        distances, powers = held.targets - draft.totals[0, MEAN], [held.weights]
+        for _ in range(4):
+            powers.append(powers[-1] * distances)
+        totals = np.column_stack([np.bincount(leaves, power, size) for power in powers])
+    return draft.at_leaves(totals)
+
+
+class Ladder:
+    """The nested trees of one draft under one loss."""
+
+    def __init__(self, draft: Draft, weight: float, loss: Loss) -> None:
+        self._draft, self._weight, self._loss = draft, weight, loss
+        nothing = np.zeros(
+            (len(draft.nodes), 5 if loss is squared_error else draft.totals.shape[1])
+        )
+        self._risks = loss(draft.totals, nothing)[0]
+        self._alphas = collapse_points(draft, self._risks)
+        self._steps, self._sizes = sequence(draft, self._alphas)
+
+    def score(self, fold: Draft, share: float, held: Floats) -> Floats:
+        """The held-out loss and its square for each tree, stood in for by the fold's own tree at
+        the geometric mean of the alphas between which it is the best."""
+        risks, *losses = self._loss(fold.totals, held)
+        alphas = collapse_points(fold, risks)
+        points = np.append(np.sqrt(self._steps[:-1] * self._steps[1:]) * share, np.inf)
+        return np.array([sum_over_leaves(fold, alphas, points, amounts) for amounts in losses])
+
+    def path(self, scores: Floats, held_weight: float) -> PruningPath:
+        losses, squares = scores / held_weight
+        risks = sum_over_leaves(self._draft, self._alphas, self._steps, self._risks)
+        errors = np.sqrt(np.maximum(squares - losses**2, 0) / held_weight)
+        weight = self._weight
+        return PruningPath(self._steps / weight, self._sizes, risks / weight, losses, errors)
+
+    def tree(self, step: int) -> Draft:
+        return self._draft.keeping(self._alphas > self._steps[step])
+
+
+def choose(path: PruningPath, standard_errors: float, max_conditions: int | None) -> int:
+    """The smallest tree in the budget whose loss is within some standard errors of the least."""
+    losses = path.losses
+    if max_conditions is not None:
+        losses = np.where(path.n_conditions <= max_conditions, losses, np.inf)
+    best = losses.argmin()
+    limit = losses[best] + standard_errors * path.standard_errors[best] + 1e-12 * abs(losses[-1])
+    return int(np.flatnonzero(losses <= limit)[-1])

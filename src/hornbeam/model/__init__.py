@@ -1,0 +1,1 @@
+"""Models: what they say, how they predict, and their file. Nothing here knows of training."""

@@ -1,0 +1,16 @@
+"""Keeps users' text from acting on a terminal or a spreadsheet."""
+
+import re
+
+_NUMBER_OR_SIGNS = re.compile(r"[+-]+|[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+
+
+def printable(text: str) -> str:
+    """Control codes are spelt out."""
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+
+
+def not_a_formula(cell: str) -> str:
+    """A leading apostrophe makes a spreadsheet take the rest as text."""
+    runs = cell.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER_OR_SIGNS.fullmatch(cell)
+    return f"'{cell}" if runs else cell
