@@ -225,3 +225,10 @@ def test_round_trip(tmp_path_factory, rows, separator, blank_line):
     path = tmp_path_factory.getbasetemp() / "round_trip.csv"
     path.write_bytes(text.getvalue().encode())
     assert read_table(path).rows() == rows
+
+
+@pytest.mark.parametrize(("symbol", "encoding"), [("±", "utf-8"), ("½", "utf-8"), ("€", "cp1252")])
+def test_a_lone_symbol_is_read_as_it_was_written(tmp_path, symbol, encoding):
+    path = tmp_path / "symbols.csv"
+    path.write_bytes(f"a,b\n{symbol},x\n".encode(encoding))
+    assert read_table(path)["a"].to_list() == [symbol]

@@ -15,6 +15,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.extending import register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -49,12 +50,17 @@ def kernel(function: F) -> F:
 
 def subroutine(function: F) -> F:
     """Compile a function that only kernels call."""
-    return cast(F, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(F, register_jitable(**_OPTIONS)(function))
 
 
 def inline(function: F) -> F:
     """Compile a subroutine into each of its callers."""
-    return cast(F, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+    return cast(F, register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+def phase(function: F) -> F:
+    """A large subroutine with one caller. Pasting it in spares compiling its callees once more."""
+    return cast(F, numba.njit(inline="always", **_OPTIONS)(function))
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]

@@ -18,8 +18,6 @@ _SMALLEST_SHARED_JOB = 100_000
 
 def thread_count(n_jobs: int | None) -> int:
     """None is every core that the process may use; -1 is the same, and -2 is one fewer."""
-    if n_jobs == 0:
-        raise OptionError("n_jobs cannot be 0: give a number of threads, or -1 for all cores")
     if n_jobs is not None and n_jobs > 0:
         return n_jobs
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
@@ -39,6 +37,8 @@ class Team:
 
     @classmethod
     def for_job(cls, n_jobs: int | None, cells: int) -> Self:
+        if n_jobs == 0:
+            raise OptionError("n_jobs cannot be 0: give a number of threads, or -1 for all cores")
         return cls(thread_count(n_jobs) if cells >= _SMALLEST_SHARED_JOB else 1)
 
     def alone(self) -> "Team":

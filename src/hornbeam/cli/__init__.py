@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
+import gc
 import os
 import sys
 import warnings
@@ -35,6 +36,7 @@ def _overview(
 
 def main() -> None:
     """Exits with 1 for input that cannot be used, 2 for a wrong command, and 130 for Ctrl-C."""
+    gc.set_threshold(200_000)  # imports and compiling make many objects, and little garbage
     warnings.showwarning = lambda message, *_, **__: notice(f"Warning: {message}")
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

@@ -13,7 +13,7 @@ from hornbeam.progress import part
 
 if TYPE_CHECKING:
     from hornbeam.evaluate.estimate import Estimate
-    from hornbeam.learn.options import TreeLearner
+    from hornbeam.learn.tree_learner import TreeLearner
     from hornbeam.model.tree import Tree
 
 
@@ -113,7 +113,9 @@ def _learner(name: str, given: dict[str, Any], *, regression: bool) -> "TreeLear
             raise OptionError(f"--{key.replace('_', '-')} does not apply to --learner {name}")
     if regression and kind is not CART:
         raise OptionError(f"--learner {name} predicts only classes: use --learner cart")
-    return kind(**({"criterion": "squared_error"} if regression else {}) | options)
+    if regression:
+        options.setdefault("criterion", "squared_error")
+    return kind(**options)
 
 
 def _parsed(key: str, value: Any) -> Any:

@@ -44,10 +44,9 @@ def encode_column(column: Column, values: Values) -> tuple[Floats, int]:
 
 
 def _as_floats(numbers: Array) -> Floats:
-    if numbers.dtype.kind == "f" and numbers.itemsize < 4:
-        return numbers.astype(np.float32)
-    single = numbers.dtype.kind == "f" and numbers.itemsize == 4
-    return numbers.astype(np.float32 if single else np.float64, copy=False)
+    single = numbers.dtype.kind == "f" and numbers.itemsize <= 4
+    floats: Array = numbers.astype("f4" if single else "f8", copy=False)
+    return floats
 
 
 def _at_width(column: Column, numbers: Floats) -> Floats:

@@ -16,7 +16,7 @@ _ONE_HEADER = "The first line must name the columns: remove any title above it, 
 _OWN_NAMES = "Give each its own name, or add a header row if there is none."
 
 
-def split(data: bytes) -> tuple[list[str], pl.DataFrame, str]:
+def split(data: bytes, *, keep_gap_rows: bool = False) -> tuple[list[str], pl.DataFrame, str]:
     """Give the names, the cells (null where empty) and the separator."""
     text = _decode(data)
     top = re.match(r"(?:[ \t,;|]*\n)*", text)
@@ -31,7 +31,7 @@ def split(data: bytes) -> tuple[list[str], pl.DataFrame, str]:
     grid = grid.select(pl.all().str.strip_chars().replace("", None))
     header, body = [name or "" for name in grid.row(0)], grid.slice(1)
     # With one column, a blank line is the only way to write a gap.
-    if body.width > 1 and all(column.has_nulls() for column in body):
+    if not keep_gap_rows and body.width > 1 and all(column.has_nulls() for column in body):
         body = body.filter(pl.any_horizontal(pl.all().is_not_null()))
     return header, body, separator
 
@@ -39,7 +39,10 @@ def split(data: bytes) -> tuple[list[str], pl.DataFrame, str]:
 def _decode(data: bytes) -> str:
     import charset_normalizer  # Late, like clevercsv: Parquet needs neither.
 
-    match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    # A table of symbols looks messy in any encoding, so mess decides nothing: valid UTF-8 wins.
+    encodings = ["utf_8", "utf_16", "cp1252"]
+    matches = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=100.0)
+    match = min(matches, key=lambda match: encodings.index(match.encoding), default=None)
     if match is None or "\0" in (text := str(match)):
         raise DataError(
             "this is a binary file (a workbook or an archive, say), or text in an unknown "
@@ -100,7 +103,8 @@ def _split_by_line(text: str, separator: str, first_line: int) -> pl.DataFrame:
                     f"has {width}. Keep a cell for each column, and quote any value that holds "
                     f"{separator!r}. {hint}".strip()
                 )
-            rows.append((row + [""] * width)[:width])
+            if width == 1 or len(row) > 1:  # an empty line is no row, but ",," is one of gaps
+                rows.append((row + [""] * width)[:width])
             line = first_line + reader.line_num
     except csv.Error:
         raise DataError(

@@ -45,7 +45,7 @@ def read_as(path: str | os.PathLike[str], kinds: Mapping[str, Kind]) -> pl.DataF
         data = _load(path)
         if _is_parquet(path, data):
             return _read_parquet(data)
-        header, body, _ = delimited.split(data)
+        header, body, _ = delimited.split(data, keep_gap_rows=True)
         table = delimited.name_columns(header, body, needed=kinds)
         return _retype(table, kinds, lambda column, name: cells.convert(column, kinds[name]))
 

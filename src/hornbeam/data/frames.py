@@ -16,6 +16,8 @@ from hornbeam.data import values as v
 from hornbeam.errors import DataError
 
 _MOST_SPARSE_CELLS = 200_000_000
+_SHORT_TABLE = 10_000
+_ONE_FLOAT_TYPE = ({np.dtype(np.float64)}, {np.dtype(np.float32)})
 
 
 class Frame(NamedTuple):
@@ -36,8 +38,7 @@ def open_frame(table: Any) -> Frame:
     if _is(table, "pandas", "DataFrame"):
         return _pandas_frame(table)
     if _is(table, "polars", "DataFrame"):
-        names = tuple(table.columns)
-        return Frame(names, *table.shape, lambda i: _polars_values(table.to_series(i), names[i]))
+        return _polars_frame(table)
     if isinstance(table, Mapping):
         return _columns_frame(table)
     if isinstance(table, list | tuple):
@@ -68,7 +69,8 @@ def _is(thing: object, module: str, name: str) -> bool:
 
 def _unmasked(array: Any) -> Array:
     if type(array).__name__ == "MaskedArray":
-        return np.where(array.mask, np.nan if array.dtype.kind == "f" else None, array.data)
+        gap: Any = np.nan if array.dtype.kind == "f" else None
+        return np.asarray(np.where(array.mask, gap, array.data))
     return np.asarray(array)
 
 
@@ -125,11 +127,9 @@ def _distinct_names(labels: list[Any]) -> tuple[str, ...]:
 def _pandas_frame(table: Any) -> Frame:
     labels = table.columns.tolist()
     names = None if labels == list(range(len(labels))) else _distinct_names(labels)
-    # One block of floats is a view, and far quicker to reach than a series for each column.
-    if len(set(table.dtypes.array)) == 1 and table.dtypes.array[0] in (np.float64, np.float32):
-        first = table.iloc[:1].to_numpy()
-        if len(table) < 10_000 or np.may_share_memory(first, table.iloc[:, 0].to_numpy()):
-            return _array_frame(table.to_numpy(), names)
+    # In a short table, making a series of each column costs more than copying all cells.
+    if len(table) < _SHORT_TABLE and set(table.dtypes.array) in _ONE_FLOAT_TYPE:
+        return _array_frame(table.to_numpy(), names)
 
     def values(i: int) -> v.Values:
         return _pandas_values(table[labels[i]], names[i] if names else default_name(i))
@@ -157,9 +157,16 @@ def _pandas_values(series: Any, name: str) -> v.Values:
     return v.from_distinct(codes, distinct.tolist(), name)
 
 
+def _polars_frame(table: Any) -> Frame:
+    names = tuple(table.columns)
+    return Frame(
+        names, len(table), len(names), lambda i: _polars_values(table.to_series(i), names[i])
+    )
+
+
 def _polars_values(series: Any, name: str) -> v.Values:
     pl = sys.modules["polars"]
-    dtype = series.dtype
+    series, dtype = series.alias(""), series.dtype  # polars takes a name such as * for a pattern
     if dtype == pl.Enum:
         return v.from_categories(_polars_codes(series), dtype.categories.to_list(), ordered=True)
     if dtype == pl.String or dtype == pl.Categorical:
@@ -183,7 +190,7 @@ def _polars_codes(series: Any) -> Array:
 
 
 def _other_frame(table: Any) -> Frame:
-    import narwhals as nw
+    import narwhals.stable.v2 as nw
 
     frame = nw.from_native(table, pass_through=True)
     if isinstance(frame, nw.LazyFrame):

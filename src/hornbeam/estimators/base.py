@@ -12,7 +12,7 @@ from hornbeam.arrays import Array, Floats, Ints
 from hornbeam.data.examples import Examples, gather_examples
 from hornbeam.data.table import Categorical
 from hornbeam.errors import DataError, HornbeamWarning
-from hornbeam.learn.options import Fitted, TreeLearner
+from hornbeam.learn.tree_learner import Fitted, TreeLearner
 from hornbeam.model.nodes import depths
 from hornbeam.model.tree import Tree
 
@@ -21,6 +21,7 @@ class TreeEstimator(BaseEstimator):  # type: ignore[misc]
     _learner: ClassVar[type[TreeLearner]]
     _regression: ClassVar[bool] = False
 
+    _fitted_: Fitted
     categorical: Categorical
     n_jobs: int | None
 
@@ -31,7 +32,7 @@ class TreeEstimator(BaseEstimator):  # type: ignore[misc]
         self._fitted_ = learner.fit(self._examples(X, y, sample_weight))
         self.model_ = model = self._fitted_.model
         self.n_features_in_ = len(model.schema.columns)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if model.schema.named:
             self.feature_names_in_ = np.array(model.schema.names, object)
         if model.schema.classes:

@@ -7,7 +7,7 @@ import numpy as np
 
 from hornbeam.data.examples import Examples
 from hornbeam.learn.folds import DealtFolds
-from hornbeam.learn.options import TreeLearner
+from hornbeam.learn.tree_learner import TreeLearner
 from hornbeam.progress import Progress, part, silent
 from hornbeam.threads import Team
 
@@ -42,7 +42,7 @@ def estimate(
         for at, guesses in enumerate((answers, usual)):
             loss = guesses != test.targets if classify else (guesses - test.targets) ** 2
             losses[at] += loss @ test.weights
-        held_weight += test.weights.sum()
+        held_weight += float(test.weights.sum())
     if n_fits == 0:
         return None
     score, baseline = (1 - loss if classify else math.sqrt(loss) for loss in losses / held_weight)

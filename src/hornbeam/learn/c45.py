@@ -9,7 +9,7 @@ from hornbeam.arrays import Floats
 from hornbeam.data.examples import Examples
 from hornbeam.data.schema import Schema
 from hornbeam.errors import OptionError
-from hornbeam.learn.options import Fitted, TreeLearner
+from hornbeam.learn.learner import Job
 from hornbeam.learn.tree import pessimistic, thresholds
 from hornbeam.learn.tree.draft import Draft, with_empty_branches
 from hornbeam.learn.tree.drafting import grow_draft
@@ -17,16 +17,15 @@ from hornbeam.learn.tree.layout import (
     BRANCH_PER_VALUE,
     ENTROPY,
     J48_TOLERANCE,
-    MERGED_SETS,
     Policy,
 )
 from hornbeam.learn.tree.ranking import rank_columns
+from hornbeam.learn.tree_learner import Fitted, TreeLearner
 from hornbeam.model.branches import routed_levels
-from hornbeam.model.decision import Stakes, row_sums
+from hornbeam.model.decision import row_sums
 from hornbeam.model.nodes import AS_GAP, LEAF
 from hornbeam.model.tree import Tree
-from hornbeam.progress import Progress, part
-from hornbeam.threads import Team
+from hornbeam.progress import part
 
 # Merging values takes time in the cube of their number.
 MOST_MERGED_LEVELS = 128
@@ -45,25 +44,24 @@ class C45(TreeLearner):
         self._one_of("subtree_raising", (True, False))
         self._one_of("subsets", (True, False))
 
-    def _fit(
-        self, examples: Examples, stakes: Stakes, steer: Floats, team: Team, progress: Progress
-    ) -> Fitted:
+    def _fit(self, job: Job) -> Fitted:
+        examples, stakes, steer = job.examples, job.stakes, job.steer
         schema, policy = examples.schema, self._policy(examples)
         draft = grow_draft(
-            policy, examples, rank_columns(examples, steer, team), team, part(progress, 0.8)
+            policy, rank_columns(job), job._replace(progress=part(job.progress, 0.8))
         )
         draft = with_empty_branches(_collapse(draft, steer), schema, shared=self.subsets)
         if self.prune and self.confidence is not None:
             confidence, raising = float(self.confidence), bool(self.subtree_raising)
-            draft = pessimistic.prune(draft, examples, steer, confidence, raising, team)
+            draft = pessimistic.prune(draft, job, confidence, raising)
         if self.subsets:
             draft = _without_unreachable_branches(draft, schema)
         if self.max_conditions is not None:
             draft = _collapse(self._within_budget(draft, ENTROPY, steer), steer)
         nodes = draft.nodes
         nodes["cut"] = thresholds.as_decimals(schema, nodes["column"], nodes["cut"])
-        progress(0.2)
-        notes = self._notes(draft, examples, stakes)
+        job.progress(0.2)
+        notes = self._notes(draft, job)
         return Fitted(Tree("C4.5", schema, *draft, stakes, notes=notes), ENTROPY)
 
     def _policy(self, examples: Examples) -> Policy:
@@ -79,10 +77,11 @@ class C45(TreeLearner):
         least = self._limit("min_samples_leaf", examples)
         return Policy(
             ENTROPY,
-            MERGED_SETS if self.subsets else BRANCH_PER_VALUE,
+            BRANCH_PER_VALUE,
             c45=True,
             charge_for_cuts=bool(self.prune),
             many_levels=np.inf if self.subsets or min(n_levels) >= many else many,
+            merged_least=least if self.subsets else None,
             min_leaf=least,
             min_split=2 * least + J48_TOLERANCE,
             max_depth=self._depth_limit(),

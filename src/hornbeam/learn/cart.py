@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
+import numpy as np
+
 from hornbeam.arrays import Floats
 from hornbeam.data.examples import Examples
 from hornbeam.errors import OptionError
 from hornbeam.learn.folds import make_folds
-from hornbeam.learn.options import Fitted, TreeLearner
+from hornbeam.learn.learner import Job
 from hornbeam.learn.tree import sizing
 from hornbeam.learn.tree.cost_complexity import collapse_points, sequence, sum_over_leaves
 from hornbeam.learn.tree.draft import Draft, best_first
@@ -26,9 +28,9 @@ from hornbeam.learn.tree.layout import (
 )
 from hornbeam.learn.tree.ranking import copy_rows, rank_columns
 from hornbeam.learn.tree.sizing import Ladder, Loss, PruningPath
-from hornbeam.model.decision import Stakes
+from hornbeam.learn.tree_learner import Fitted, TreeLearner
 from hornbeam.model.tree import Tree
-from hornbeam.progress import Progress, part, silent
+from hornbeam.progress import part, silent
 from hornbeam.threads import Team
 
 _CRITERIA = {"gini": GINI, "entropy": ENTROPY, "log_loss": ENTROPY, "squared_error": SQUARED_ERROR}
@@ -71,87 +73,80 @@ class CART(TreeLearner):
 
     def impurity_path(self, examples: Examples) -> tuple[Floats, Floats]:
         """The values of `ccp_alpha` at which the full tree shrinks, and its impurity from each."""
-        policy, steer = self._policy(examples), self._stakes(examples)[1]
-        with Team.for_job(
-            self.n_jobs, examples.table.n_rows * len(examples.schema.columns)
-        ) as team:
-            draft = self._grow(policy, examples, rank_columns(examples, steer, team), team, silent)
-        risks = impurities(draft.totals, policy.criterion, steer) / examples.weights.sum()
+        with self._job(examples, silent) as job:
+            draft = self._grow(self._policy(examples), rank_columns(job), job)
+        risks = self._mean_impurities(draft, job)
         alphas = collapse_points(draft, risks)
         steps, _ = sequence(draft, alphas)
-        return steps, sum_over_leaves(draft, alphas, steps, risks)
+        return steps, sum_over_leaves(draft, alphas, steps, risks)[0]
 
-    def _fit(
-        self, examples: Examples, stakes: Stakes, steer: Floats, team: Team, progress: Progress
-    ) -> Fitted:
-        policy, path, notes = self._policy(examples), None, ()
+    def _fit(self, job: Job) -> Fitted:
+        examples, policy, path = job.examples, self._policy(job.examples), None
+        notes: tuple[str, ...] = ()
         if self._cross_validates():
-            draft, path, by_log_loss = self._sized(policy, examples, stakes, steer, team, progress)
-            notes = (_SIZED_BY_LOG_LOSS,) * by_log_loss
+            draft, path, notes = self._sized(policy, job)
         else:
-            draft = self._grow(
-                policy, examples, rank_columns(examples, steer, team), team, progress
-            )
+            draft = self._grow(policy, rank_columns(job), job)
             if self.ccp_alpha:
-                risks = impurities(draft.totals, policy.criterion, steer) / examples.weights.sum()
-                draft = draft.keeping(collapse_points(draft, risks) > self.ccp_alpha)
-            draft = self._within_budget(draft, policy.criterion, steer)
-        notes += self._notes(draft, examples, stakes)
-        model = Tree("CART", examples.schema, *draft, stakes, bool(len(steer)), notes)
+                alphas = collapse_points(draft, self._mean_impurities(draft, job))
+                draft = draft.keeping(alphas > self.ccp_alpha)
+            draft = self._within_budget(draft, policy.criterion, job.steer)
+        notes += self._notes(draft, job)
+        model = Tree("CART", examples.schema, *draft, job.stakes, len(job.steer) > 0, notes)
         return Fitted(model, policy.criterion, path)
 
-    def _grow(
-        self, policy: Policy, examples: Examples, source: Source, team: Team, progress: Progress
-    ) -> Draft:
-        draft = grow_draft(policy, examples, source, team, progress)
+    def _grow(self, policy: Policy, source: Source, job: Job) -> Draft:
+        draft = grow_draft(policy, source, job)
         if self.max_leaf_nodes is None:
             return draft
-        impurity = impurities(draft.totals, policy.criterion, source.steer)
+        impurity = impurities(draft.totals, policy.criterion, job.steer)
         return best_first(draft, impurity, self.max_leaf_nodes - 1)
 
-    def _sized(
-        self,
-        policy: Policy,
-        examples: Examples,
-        stakes: Stakes,
-        steer: Floats,
-        team: Team,
-        progress: Progress,
-    ) -> tuple[Draft, PruningPath | None, bool]:
-        """The chosen tree, the path it is on, and whether log loss had to stand in for errors."""
-        folds, weight = make_folds(examples, self.cv, policy.seed), float(examples.weights.sum())
-        source, step = rank_columns(examples, steer, team), part(progress, 1 / (len(folds) + 1))
-        draft = self._grow(policy, examples, copy_rows(source, examples.weights), team, step)
+    def _sized(self, policy: Policy, job: Job) -> tuple[Draft, PruningPath | None, tuple[str, ...]]:
+        examples, source = job.examples, rank_columns(job)
+        folds = make_folds(examples, self.cv, policy.seed)
+        job = job._replace(progress=part(job.progress, 1 / (len(folds) + 1)))
+        draft = self._grow(policy, copy_rows(source, examples.weights), job)
         if len(draft.nodes) == 1:
-            return draft, None, False
-        ladders = [Ladder(draft, weight, loss) for loss in self._losses(stakes, steer)]
-        side_by_side = team.size * source.words.size <= _MOST_COPIED_CELLS
-        crew = team.alone() if side_by_side else team
+            return draft, None, ()
+        weight = float(examples.weights.sum())
+        ladders = [Ladder(draft, weight, loss) for loss in self._losses(job)]
+        side_by_side = job.team.size * source.words.size <= _MOST_COPIED_CELLS
+        each = job._replace(team=job.team.alone()) if side_by_side else job
 
-        def score(fold: int) -> tuple[float, list[Floats]]:
+        def score(fold: int) -> list[Floats]:
             train, test = folds[fold]
-            tree = self._grow(policy, examples, copy_rows(source, train), crew, step)
-            held = sizing.held_out_totals(tree, examples, test, crew)
-            return test.sum(), [
-                ladder.score(tree, train.sum() / weight, held) for ladder in ladders
-            ]
+            tree = self._grow(policy, copy_rows(source, train), each)
+            held = sizing.held_out_totals(tree, examples, test, each.team)
+            share, held_weight = float(train.sum()) / weight, float(test.sum())
+            return [ladder.score(tree, share, held, held_weight) for ladder in ladders]
 
-        held, scores = zip(
-            *(team if side_by_side else Team()).map(score, range(len(folds))), strict=True
-        )
-        paths = [
-            ladder.path(sum(s[i] for s in scores), sum(held)) for i, ladder in enumerate(ladders)
-        ]
-        chosen = [sizing.choose(path, self.standard_errors, self.max_conditions) for path in paths]
-        bare = paths[0].n_conditions[chosen[0]] == 0
-        evidence = (paths[-1].losses[-1] - paths[-1].losses[chosen[-1]]) * sum(held)
-        use = int(len(paths) > 1 and bare and evidence > _CLEAR_EVIDENCE)
-        return ladders[use].tree(chosen[use]), paths[use], use == 1
+        scores = (job.team if side_by_side else Team()).map(score, range(len(folds)))
+        return self._pick(ladders, [np.sum(sums, axis=0) for sums in zip(*scores, strict=True)])
 
-    def _losses(self, stakes: Stakes, steer: Floats) -> list[Loss]:
-        if len(steer) == 0:
+    def _pick(
+        self, ladders: list[Ladder], scores: list[Floats]
+    ) -> tuple[Draft, PruningPath, tuple[str, ...]]:
+        """The tree under the first loss, unless that is a bare root and a second loss is clear."""
+        paths = [ladder.path(sums) for ladder, sums in zip(ladders, scores, strict=True)]
+        steps = [sizing.choose(path, self.standard_errors, self.max_conditions) for path in paths]
+        if len(paths) > 1 and paths[0].n_conditions[steps[0]] == 0:
+            log_losses = scores[1][sizing.LOSS]
+            if log_losses[-1] - log_losses[steps[1]] > _CLEAR_EVIDENCE:
+                return ladders[1].tree(steps[1]), paths[1], (_SIZED_BY_LOG_LOSS,)
+        return ladders[0].tree(steps[0]), paths[0], ()
+
+    def _mean_impurities(self, draft: Draft, job: Job) -> Floats:
+        impurity = impurities(draft.totals, _CRITERIA[self.criterion], job.steer)
+        return impurity / float(job.examples.weights.sum())
+
+    def _losses(self, job: Job) -> list[Loss]:
+        if len(job.steer) == 0:
             return [sizing.squared_error]
-        losses = {"errors": sizing.cost_of_errors(stakes), "log_loss": sizing.log_loss(steer)}
+        losses = {
+            "errors": sizing.cost_of_errors(job.stakes),
+            "log_loss": sizing.log_loss(job.steer),
+        }
         return list(losses.values()) if self.sizing == "auto" else [losses[self.sizing]]
 
     def _policy(self, examples: Examples) -> Policy:
@@ -180,7 +175,7 @@ class CART(TreeLearner):
     def _cross_validates(self) -> bool:
         return bool(self.prune) and self.ccp_alpha is None
 
-    def _trees_grown(self) -> int:
+    def _effort(self) -> int:
         return 2 if self._cross_validates() else 1
 
     def _size_is_limited(self) -> bool:

@@ -3,17 +3,13 @@
 import math
 from dataclasses import dataclass
 
-from hornbeam.arrays import Floats
-from hornbeam.data.examples import Examples
-from hornbeam.learn.options import Fitted, TreeLearner
+from hornbeam.learn.learner import Job
 from hornbeam.learn.tree.draft import with_empty_branches
 from hornbeam.learn.tree.drafting import grow_draft
 from hornbeam.learn.tree.layout import BRANCH_PER_VALUE, ENTROPY, Policy
 from hornbeam.learn.tree.ranking import rank_columns
-from hornbeam.model.decision import Stakes
+from hornbeam.learn.tree_learner import Fitted, TreeLearner
 from hornbeam.model.tree import Tree
-from hornbeam.progress import Progress
-from hornbeam.threads import Team
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,9 +22,8 @@ class ID3(TreeLearner):
         self._number("min_gain", 0, math.inf)
         self._number("significance", 0, 1, optional=True)
 
-    def _fit(
-        self, examples: Examples, stakes: Stakes, steer: Floats, team: Team, progress: Progress
-    ) -> Fitted:
+    def _fit(self, job: Job) -> Fitted:
+        examples, stakes, steer = job.examples, job.stakes, job.steer
         policy = Policy(
             ENTROPY,
             BRANCH_PER_VALUE,
@@ -36,9 +31,9 @@ class ID3(TreeLearner):
             max_depth=self._depth_limit(),
         )
         if self.prune:
-            significance = 1.0 if self.significance is None else float(self.significance)
+            significance = None if self.significance is None else float(self.significance)
             policy = policy._replace(min_gain=float(self.min_gain), significance=significance)
-        draft = grow_draft(policy, examples, rank_columns(examples, steer, team), team, progress)
+        draft = grow_draft(policy, rank_columns(job), job)
         draft = self._within_budget(with_empty_branches(draft, examples.schema), ENTROPY, steer)
-        notes = self._notes(draft, examples, stakes)
+        notes = self._notes(draft, job)
         return Fitted(Tree("ID3", examples.schema, *draft, stakes, notes=notes), ENTROPY)

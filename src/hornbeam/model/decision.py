@@ -24,7 +24,7 @@ class Stakes(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
         weighted = counts if self.class_weights is None else counts * self.class_weights
         if self.costs is None:
             return np.asarray(row_sums(weighted)[:, None] - weighted)
-        return weighted @ np.array(self.costs)
+        return np.asarray(weighted @ np.array(self.costs))
 
     def cheapest(self, counts: Floats) -> Bools:
         costs = self.expected_costs(counts)

@@ -21,7 +21,7 @@ def branch_of(node: Record, routes: Records, value: float) -> int:
         count -= half
     other = branch if node.rest == AS_GAP else node.rest
     route = routes[unsigned(at)]
-    return route.branch if route.level == level else other  # type: ignore[no-any-return]
+    return route.branch if route.level == level else other
 
 
 @kernel
@@ -31,33 +31,39 @@ def descend(
     cells: Floats,
     offsets: Ints,
     stride: int,
-    moving: Ints,
+    lanes: Ints,
     reached: Ints,
 ) -> None:
     """Take each row from the root to its leaf, or to the node that would divide it.
 
-    As many rows as `moving` holds take each step together, so their waits for memory overlap.
+    A row for each lane takes each step together. The step is three short loops in which no lane
+    depends on another, so that their waits for memory overlap.
     """
-    first = 0
+    rows, places, columns, first = lanes[0], lanes[1], lanes[2], 0
     while first < len(reached):
-        n_moving = min(len(moving), len(reached) - first)
+        n_moving = min(len(rows), len(reached) - first)
         for lane in range(n_moving):
-            moving[lane] = first + lane
-            reached[first + lane] = 0
+            rows[lane], places[lane], columns[lane] = first + lane, 0, nodes[0].column
         first += n_moving
-        while n_moving and nodes[0].column != LEAF:
+        while n_moving:
             still = 0
             for lane in range(n_moving):
-                row = moving[unsigned(lane)]
-                node = nodes[unsigned(reached[unsigned(row)])]
-                value = cells[unsigned(offsets[unsigned(node.column)] + row * stride)]
-                branch = branch_of(node, routes, value)
-                if branch != DIVIDED:
-                    child = node.first_child + branch
-                    reached[unsigned(row)] = child
-                    moving[unsigned(still)] = row
-                    still += nodes[unsigned(child)].column != LEAF
+                row, at, column, to = rows[lane], places[lane], columns[lane], unsigned(still)
+                rows[to], places[to], columns[to], reached[unsigned(row)] = row, at, column, at
+                still += column != LEAF
             n_moving = still
+            for lane in range(n_moving):
+                node = nodes[unsigned(places[lane])]
+                value = cells[unsigned(offsets[unsigned(columns[lane])] + rows[lane] * stride)]
+                branch = int(value > node.cut)
+                if value != value or node.cut != node.cut:
+                    branch = branch_of(node, routes, value)
+                    if branch == DIVIDED:
+                        columns[lane] = LEAF
+                        continue
+                places[lane] = node.first_child + branch
+            for lane in range(n_moving):  # LEAF has all bits set, so a stopped row stays stopped
+                columns[lane] = nodes[unsigned(places[lane])].column | columns[lane] >> 31
 
 
 @kernel

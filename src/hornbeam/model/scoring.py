@@ -11,7 +11,7 @@ from hornbeam.model.nodes import LEAF, tested_columns
 from hornbeam.threads import Team
 
 _BLOCK_CELLS = 1 << 18
-_LANES = 128
+_LANES = 64
 
 
 class Arrivals(NamedTuple):
@@ -30,6 +30,9 @@ class Scorer:
         routes: Records,
         mixture: tuple[Floats, Floats] | None = None,
     ) -> None:
+        nodes, routes = nodes.view(), routes.view()
+        for array in (nodes, routes):  # one compiled variant serves drafts and models
+            array.setflags(write=False)
         self.used = tested_columns(nodes)
         self._schema, self._nodes, self._routes = schema, nodes, routes
         self._mixture = mixture
@@ -55,7 +58,7 @@ class Scorer:
     ) -> tuple[Ints, Floats] | None:
         from hornbeam.model import routing  # showing a model should not wait for Numba
 
-        routing.descend(nodes, self._routes, *cells, np.empty(_LANES, np.int32), reached)
+        routing.descend(nodes, self._routes, *cells, np.empty((3, _LANES), np.int32), reached)
         if self._mixture is None:
             return None
         rows = np.flatnonzero(nodes["column"][reached] != LEAF)

@@ -20,15 +20,17 @@ def score_branches(
     return gain, terms, n_large
 
 
-@subroutine
+@inline
 def merge_levels(
-    scratch: Scratch, n_levels: int, least: float, gauge: Gauge, whole: float, unsplit: float
+    scratch: Scratch, n_levels: int, least: float | None, gauge: Gauge, whole: float, unsplit: float
 ) -> int:
     """C4.5's value subsets: merge the pair of blocks that gives the best gain ratio, while that
     helps. The blocks take the table's first rows, and `sides` says which block has each level.
 
     `unsplit` is the split information before the blocks' n lg n are taken from it.
     """
+    if least is None:
+        return n_levels
     n, half_gain = n_levels, NO_GAIN
     while n > 2:
         gain, terms, n_large = score_branches(scratch, n, least, gauge, whole)

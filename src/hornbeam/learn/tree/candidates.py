@@ -3,7 +3,7 @@
 import math
 
 from hornbeam.arrays import Floats, Ints, Record, Records
-from hornbeam.jit import inline, unsigned
+from hornbeam.jit import inline, phase, unsigned
 from hornbeam.learn.tree.branching import merge_levels, score_branches
 from hornbeam.learn.tree.counting import add_case, count_bins, tabulate_bins, tabulate_words
 from hornbeam.learn.tree.impurity import impurity, n_lg_n, steered_weight
@@ -14,7 +14,6 @@ from hornbeam.learn.tree.layout import (
     J48_TOLERANCE,
     KNOWN,
     LEFT,
-    MERGED_SETS,
     NO_GAIN,
     RIGHT,
     SQUARED_ERROR,
@@ -38,7 +37,7 @@ from hornbeam.learn.tree.scans import (
 from hornbeam.model.nodes import DIVIDED
 
 
-@inline
+@phase
 def find_candidates(
     policy: Policy,
     source: Source,
@@ -89,7 +88,7 @@ def find_candidates(
             at = _ordered_test(policy, rows, n, scores, state, gauge, scratch, found)
             if found.gain > NO_GAIN:
                 _note_cut(at, words, cases, source.witnesses[feature.offset :], scratch, n, found)
-        if found.gain > NO_GAIN and not policy.c45 and policy.significance == 1:
+        if found.gain > NO_GAIN and not policy.c45 and policy.significance is None:
             best, leader = found.gain, feature.column
 
 
@@ -136,7 +135,7 @@ def _start_sides(sums: Floats, width: int, gaps_on_left: bool) -> None:
         sums[RIGHT, place] = sums[KNOWN, place] - sums[LEFT, place]
 
 
-@inline
+@phase
 def _ordered_test(
     policy: Policy,
     rows: tuple[Ints, Records, Ints, bool, int],
@@ -176,7 +175,7 @@ def _ordered_test(
     return best
 
 
-@inline
+@phase
 def _scan(
     policy: Policy,
     rows: tuple[Ints, Records, Ints, bool, int],
@@ -228,7 +227,7 @@ def _note_cut(
         found.high_row = witnesses[scratch.levels[at + 1]]
 
 
-@inline
+@phase
 def _nominal_test(
     policy: Policy,
     n_levels: int,
@@ -253,9 +252,8 @@ def _nominal_test(
     else:
         for at in range(n):
             sides[at] = at
-        n_children, unsplit = n, _unsplit(state, gauge, scratch)
-        if policy.nominal_test == MERGED_SETS:
-            n_children = merge_levels(scratch, n, policy.min_leaf, gauge, whole, unsplit)
+        unsplit = _unsplit(state, gauge, scratch)
+        n_children = merge_levels(scratch, n, policy.merged_least, gauge, whole, unsplit)
         gain, terms, n_large = score_branches(scratch, n_children, policy.min_leaf, gauge, whole)
         gain = gain if n_large >= (2 if policy.c45 else n) else NO_GAIN
         found.split_info = unsplit - terms

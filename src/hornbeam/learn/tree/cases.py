@@ -59,7 +59,7 @@ def regroup(
 @inline
 def part_of(weight: float, share: float, quantum: float) -> float:
     """A divided case's weight in one branch, kept to whole quanta so that sums stay exact."""
-    return max(np.rint(weight * share / quantum), 1.0) * quantum  # type: ignore[no-any-return]
+    return max(np.rint(weight * share / quantum), 1.0) * quantum
 
 
 @subroutine

@@ -43,8 +43,10 @@ def _highest_ratio(candidates: Records, weight: float) -> int:
 
 
 @inline
-def is_significant(children: Floats, parent: Floats, present: Ints, level: float) -> bool:
+def is_significant(children: Floats, parent: Floats, present: Ints, level: float | None) -> bool:
     """Pearson's chi-square test of the branch against the class."""
+    if level is None:
+        return True
     weight, statistic = 0.0, 0.0
     for label in present:
         weight += parent[label]

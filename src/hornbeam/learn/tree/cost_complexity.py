@@ -17,7 +17,8 @@ def collapse_points(draft: Draft, risks: Floats) -> Floats:
     alphas = np.zeros(len(risks))
     _weakest_links(draft.nodes, saved, np.empty(len(risks)), alphas, np.empty((3, len(risks)), int))
     fraction, exponent = np.frexp(alphas)
-    return np.ldexp(np.rint(fraction * 2**36), exponent - 36)  # links that tie go together
+    rounded = np.rint(fraction * 2**36)  # so that links that tie go together
+    return np.asarray(np.ldexp(rounded, exponent - 36))
 
 
 def sequence(draft: Draft, alphas: Floats) -> tuple[Floats, Ints]:
@@ -27,14 +28,19 @@ def sequence(draft: Draft, alphas: Floats) -> tuple[Floats, Ints]:
     return steps, lost.sum() - lost.cumsum()
 
 
-def sum_over_leaves(draft: Draft, alphas: Floats, points: Floats, amounts: Floats) -> Floats:
-    """At each of some rising values of alpha, the sum of `amounts` over that tree's leaves."""
-    begins = points.searchsorted(alphas)
+def sum_over_leaves(draft: Draft, alphas: Floats, points: Floats, *amounts: Floats) -> Floats:
+    """At each of some rising values of alpha, the sum of each amount over that tree's leaves."""
+    begins, size, linked = np.zeros(len(alphas), np.int64), len(points) + 1, alphas > 0
+    begins[linked] = points.searchsorted(alphas[linked])
     ends = begins[draft.nodes["parent"]]
-    ends[0], size = len(points), len(points) + 1
-    amounts = amounts * (begins < ends)
-    changes = np.bincount(begins, amounts, size) - np.bincount(ends, amounts, size)
-    return np.asarray(changes.cumsum()[:-1])
+    ends[0] = len(points)
+    leaves = np.flatnonzero(begins < ends)
+    begins, ends = begins[leaves], ends[leaves]
+    changes = [
+        np.bincount(begins, row[leaves], size) - np.bincount(ends, row[leaves], size)
+        for row in amounts
+    ]
+    return np.asarray(np.cumsum(changes, axis=1)[:, :-1])
 
 
 @kernel

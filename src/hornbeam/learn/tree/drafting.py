@@ -3,22 +3,19 @@
 import numpy as np
 
 from hornbeam.arrays import Floats
-from hornbeam.data.examples import Examples
+from hornbeam.learn.learner import Job
 from hornbeam.learn.tree import thresholds
 from hornbeam.learn.tree.draft import Draft, arrange
 from hornbeam.learn.tree.grower import grow
 from hornbeam.learn.tree.layout import GINI, SQUARED_ERROR, Policy, Source
 from hornbeam.model.decision import row_sums
 from hornbeam.model.nodes import LEAF, SQUARES
-from hornbeam.progress import Progress
-from hornbeam.threads import Team
 
 
-def grow_draft(
-    policy: Policy, examples: Examples, source: Source, team: Team, progress: Progress
-) -> Draft:
+def grow_draft(policy: Policy, source: Source, job: Job) -> Draft:
     """Grow a tree from the source, which is used up, and put numbers to its cuts."""
-    grown = grow(policy._replace(quantum=examples.quantum), source, team, progress)
+    examples = job.examples
+    grown = grow(policy._replace(quantum=examples.quantum), source, job.team, job.progress)
     nodes, routes, order = arrange(grown.nodes, grown.routes, np.ones(len(grown.nodes), bool))
     ordered = np.flatnonzero((nodes["column"] != LEAF) & (nodes["cut"] == 0))
     rows = grown.between.take(order[ordered], axis=0)

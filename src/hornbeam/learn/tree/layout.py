@@ -20,7 +20,7 @@ import numpy as np
 from hornbeam.arrays import Floats, Ints, Records
 
 GINI, ENTROPY, SQUARED_ERROR = 0, 1, 2
-BRANCH_PER_VALUE, TWO_SETS, MERGED_SETS = 0, 1, 2
+BRANCH_PER_VALUE, TWO_SETS = 0, 1
 
 GAP_RANK = 2**31 - 1
 LOW_HALF = 2**32 - 1
@@ -31,7 +31,10 @@ J48_TOLERANCE = 1e-6  # J48 takes numbers that are closer than this as equal
 
 
 class Policy(NamedTuple):
-    """All that tells one learner's growth from another's."""
+    """All that tells one learner's growth from another's.
+
+    Where a field is None, Numba does not compile the code for it, which shortens the first run.
+    """
 
     criterion: int
     nominal_test: int
@@ -42,7 +45,8 @@ class Policy(NamedTuple):
     min_split: float = 0.0
     max_depth: int = UNLIMITED
     min_gain: float = 0.0
-    significance: float = 1.0
+    significance: float | None = None
+    merged_least: float | None = None  # merge values into sets, two of them this heavy
     max_features: int = UNLIMITED
     seed: int = 0
     quantum: float = 0.0

@@ -60,7 +60,7 @@ def two_sets(
             scratch.keys[level] = scratch.table[level, 1] / scratch.sizes[level]
     _sort(scratch.order, scratch.keys, n)
     limited = gauge.width > 2 or n > MOST_ENUMERATED
-    weights = (0.0, weight, least if limited else 0.0)
+    weights = (0.0, weight, least * limited)
     gain, cut, _, _ = best_prefix(
         scratch, n - 1, weights, gauge, whole, NO_GAIN if gauge.width > 2 else floor
     )

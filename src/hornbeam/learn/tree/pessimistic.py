@@ -11,14 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from hornbeam.arrays import Bools, Floats, Ints, Record, Records, enlarged
-from hornbeam.data.examples import Examples
 from hornbeam.jit import inline, kernel, subroutine
+from hornbeam.learn.learner import Job
 from hornbeam.learn.tree.cases import append_cases, new_cases, part_of, regroup, tally, total_of
 from hornbeam.learn.tree.draft import Draft
 from hornbeam.learn.tree.layout import CASE, J48_TOLERANCE, record
 from hornbeam.model.nodes import DIVIDED, LEAF, tested_columns
 from hornbeam.model.routing import branch_of
-from hornbeam.threads import Team
 
 # Recursion as a stack, since trees can be deeper than any call stack. The steps at a node:
 _VISIT = 0  # count the cases of each child, and prune those
@@ -62,9 +61,8 @@ class _Work(NamedTuple):
     divides: Bools  # whether any case is divided in it
 
 
-def prune(
-    draft: Draft, examples: Examples, steer: Floats, confidence: float, raising: bool, team: Team
-) -> Draft:
+def prune(draft: Draft, job: Job, confidence: float, raising: bool) -> Draft:
+    examples, steer = job.examples, job.steer
     if len(draft.nodes) == 1:
         return draft
     nodes, totals, n_rows = draft.nodes.copy(), draft.totals.copy(), examples.table.n_rows
@@ -76,7 +74,8 @@ def prune(
         np.empty(n_rows, CASE),
         np.empty(n_rows, np.int32),
         np.empty(n_rows, np.uint32),
-        *np.empty((2, n_groups), np.int64),
+        np.empty(n_groups, np.int64),
+        np.empty(n_groups, np.int64),
         np.empty((n_groups, totals.shape[1])),
         np.empty(len(nodes)),
         np.empty(len(nodes), bool),
@@ -86,7 +85,7 @@ def prune(
     states["n_frames"] = 1
     values = examples.table.flat(tested_columns(nodes), 0, n_rows)
     while room := _prune(Draft(nodes, draft.routes, totals), values, rule, work, states):
-        team.check()
+        job.team.check()
         work = work._replace(cases=enlarged(work.cases, room))
     pruned = Draft(nodes, draft.routes, totals)
     return pruned.keeping(pruned.tests)

@@ -5,9 +5,9 @@ from functools import cache
 import numpy as np
 
 from hornbeam.arrays import Floats, Ints
-from hornbeam.data.examples import Examples
 from hornbeam.data.schema import Column
 from hornbeam.jit import kernel, unsigned
+from hornbeam.learn.learner import Job
 from hornbeam.learn.tree.cases import new_cases
 from hornbeam.learn.tree.layout import FEATURE, GAP_RANK, LOW_HALF, Source
 from hornbeam.threads import Team
@@ -17,7 +17,8 @@ _HASH_SLOTS = 1024
 _GLANCE = 1024  # this many rows usually show that a column has many values
 
 
-def rank_columns(examples: Examples, steer: Floats, team: Team) -> Source:
+def rank_columns(job: Job) -> Source:
+    examples, team = job.examples, job.team
     columns, values = examples.schema.columns, examples.table.columns
     n_rows, most = examples.table.n_rows, _most_counted_values(len(examples.schema.classes))
     tallies = team.map(lambda at: _byte_codes(columns[at], values[at], most), range(len(columns)))
@@ -40,7 +41,7 @@ def rank_columns(examples: Examples, steer: Floats, team: Team) -> Source:
     )
     codes = _by_row([codes for _, codes, _ in counted], n_rows, team)
     witnesses = np.concatenate([np.empty(0, np.int64), *(rows for _, _, rows in counted)])
-    return Source(np.array(features, FEATURE), codes, witnesses, words, cases, steer, _logs())
+    return Source(np.array(features, FEATURE), codes, witnesses, words, cases, job.steer, _logs())
 
 
 def copy_rows(source: Source, weights: Floats) -> Source:

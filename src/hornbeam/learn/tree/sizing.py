@@ -21,6 +21,8 @@ from hornbeam.threads import Team
 # held-out rows' losses there and of their squares.
 Loss: TypeAlias = Callable[[Floats, Floats], tuple[Floats, Floats, Floats]]
 
+LOSS, SQUARE, WEIGHT = range(3)
+
 
 class PruningPath(NamedTuple):
     """CART's nested trees, from the largest to the root. Figures are for an average row."""
@@ -90,18 +92,20 @@ class Ladder:
         self._alphas = collapse_points(draft, self._risks)
         self._steps, self._sizes = sequence(draft, self._alphas)
 
-    def score(self, fold: Draft, share: float, held: Floats) -> Floats:
-        """The held-out loss and its square for each tree, stood in for by the fold's own tree at
-        the geometric mean of the alphas between which it is the best."""
+    def score(self, fold: Draft, share: float, held: Floats, weight: float) -> Floats:
+        """Held-out LOSS, its SQUARE and WEIGHT for each tree. The fold's own tree stands in for
+        it, pruned at the geometric mean of the alphas between which it is the best."""
         risks, *losses = self._loss(fold.totals, held)
         alphas = collapse_points(fold, risks)
         points = np.append(np.sqrt(self._steps[:-1] * self._steps[1:]) * share, np.inf)
-        return np.array([sum_over_leaves(fold, alphas, points, amounts) for amounts in losses])
+        return np.vstack(
+            [sum_over_leaves(fold, alphas, points, *losses), np.full(len(points), weight)]
+        )
 
-    def path(self, scores: Floats, held_weight: float) -> PruningPath:
-        losses, squares = scores / held_weight
-        risks = sum_over_leaves(self._draft, self._alphas, self._steps, self._risks)
-        errors = np.sqrt(np.maximum(squares - losses**2, 0) / held_weight)
+    def path(self, scores: Floats) -> PruningPath:
+        losses, squares = scores[LOSS] / scores[WEIGHT], scores[SQUARE] / scores[WEIGHT]
+        risks = sum_over_leaves(self._draft, self._alphas, self._steps, self._risks)[0]
+        errors = np.sqrt(np.maximum(squares - losses**2, 0) / scores[WEIGHT])
         weight = self._weight
         return PruningPath(self._steps / weight, self._sizes, risks / weight, losses, errors)
 

@@ -1,7 +1,7 @@
 """Applies the chosen test: makes the children, and gives each its cases."""
 
 from hornbeam.arrays import Floats, Ints, Record
-from hornbeam.jit import inline, unsigned
+from hornbeam.jit import inline, phase, unsigned
 from hornbeam.learn.tree.cases import part_of, regroup, tally, total_of
 from hornbeam.learn.tree.choice import NO_COLUMN, choose, is_significant
 from hornbeam.learn.tree.layout import (
@@ -23,7 +23,7 @@ from hornbeam.model.nodes import AS_GAP, LEAF
 _NAN = float("nan")
 
 
-@inline
+@phase
 def split(
     policy: Policy,
     source: Source,
@@ -49,9 +49,7 @@ def split(
         children = growth.totals[state.n_nodes : state.n_nodes + n + 1]
         tally(cases, moves.groups, policy.criterion == SQUARED_ERROR, children, moves.bounds)
         parent, present = growth.totals[node.id], search.present[: state.width]
-        if policy.significance == 1 or is_significant(
-            children[:n], parent, present, policy.significance
-        ):
+        if is_significant(children[:n], parent, present, policy.significance):
             break
         test.gain = NO_GAIN
     _record_test(policy, source, search, growth, state, node.id, test)

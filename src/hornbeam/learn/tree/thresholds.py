@@ -67,7 +67,7 @@ def shortest_decimals(low: Floats, high: Floats, single: Bools) -> Floats:
         cuts[stray] = tested[stray] = bottom[stray]
         redo = np.union1d(crowded, stray[single[stray]])
         cuts[redo] = _meaning(tested[redo])
-    return cuts
+    return np.asarray(cuts)
 
 
 def _finite(low: Floats, high: Floats, single: Bools) -> tuple[Floats, Floats]:
@@ -87,7 +87,7 @@ def _nearest_multiples(values: Floats, exponents: Ints) -> Floats:
     for at in zip(*np.nonzero(np.abs(exponents) >= len(_EXACT_POWERS)), strict=True):
         if np.isfinite(digits[at]):
             multiples[at] = float(f"{digits[at]:.0f}e{exponents[at]}")
-    return multiples
+    return np.asarray(multiples)
 
 
 def _round_times(low: Floats, high: Floats) -> Floats:

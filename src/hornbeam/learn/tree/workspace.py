@@ -174,22 +174,19 @@ class Workspace:
         )
 
     def _new_scratch(self) -> Scratch:
-        most = self._most
-        return Scratch(
-            np.zeros((6, self._width + 8)),  # padded, so that threads share no cache line
-            np.empty((most, self._width)),
-            *np.empty((2, most + 8)),
-            *np.zeros((4, most + 8), np.int64),
-            np.empty(self._size, np.int64),
-        )
+        most, width = self._most + 8, self._width  # padded, so that threads share no cache line
+        sizes, keys = np.empty((2, most))
+        levels, order, sides, cursors = np.zeros((4, most), np.int64)
+        sums, table = np.zeros((6, width + 8)), np.empty((most, width))
+        spare = np.empty(self._size, np.int64)
+        return Scratch(sums, table, sizes, keys, levels, order, sides, cursors, spare)
 
     def _make_room(self) -> None:
         (pending, *by_node, routes), state, most = self.growth, self.state, self._most
-        self.growth = Growth(
-            enlarged(pending, state["n_pending"] + most + 1),
-            *(enlarged(array, state["n_nodes"] + most) for array in by_node),
-            enlarged(routes, state["n_routes"] + most),
-        )
+        pending = enlarged(pending, state["n_pending"] + most + 1)
+        nodes, totals, between = (enlarged(array, state["n_nodes"] + most) for array in by_node)
+        routes = enlarged(routes, state["n_routes"] + most)
+        self.growth = Growth(pending, nodes, totals, between, routes)
         node, cases = self.pending()[-1], self.source.cases
         needed = node["free"] + node["size"] + node["shared_size"]
         if node["shared_size"] and needed > len(cases):
