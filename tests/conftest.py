@@ -1,0 +1,7 @@
+import datasets
+import pytest
+
+
+@pytest.fixture
+def tennis():
+    return datasets.play_tennis()
