@@ -442,12 +442,9 @@ def test_rare_levels_are_not_pooled(learner):
     assert (fitted.model_.n_conditions, predict(fitted, "xy")) == (1, "ab")
 
 
-@pytest.mark.parametrize(
-    ("name", "options"),
-    [("c45", {}), ("gini", {}), ("entropy", {}), ("id3", {"significance": 0.05})],
-)
-def test_pruning_drops_a_split_whose_sides_decide_alike(name, options):
-    fitted = fit(CLASSIFIERS[name], [0, 0, 0, 0, 1, 1, 1], "aaaaaab", prune=True, **options)
+@pytest.mark.parametrize("name", CLASSIFIERS)
+def test_pruning_drops_a_split_whose_sides_decide_alike(name):
+    fitted = fit(CLASSIFIERS[name], [0, 0, 0, 0, 1, 1, 1], "aaaaaab", prune=True)
     assert fitted.get_n_leaves() == 1
 
 

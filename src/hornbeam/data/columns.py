@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 
@@ -45,8 +46,8 @@ def encode_column(column: Column, values: Values) -> tuple[Floats, int]:
 
 def _as_floats(numbers: Array) -> Floats:
     single = numbers.dtype.kind == "f" and numbers.itemsize <= 4
-    floats: Array = numbers.astype("f4" if single else "f8", copy=False)
-    return floats
+    width: Any = np.float32 if single else np.float64
+    return np.asarray(numbers, width)
 
 
 def _at_width(column: Column, numbers: Floats) -> Floats:
@@ -60,7 +61,7 @@ def _look_up(encoded: Sequence[float] | Array, values: Levels) -> Floats:
     """Give each row the number of its level. A code of -1 finds the NaN at the end."""
     table = np.full(len(encoded) + 1, np.nan, np.float32 if len(encoded) < 2**24 else np.float64)
     table[:-1] = encoded
-    return table.take(values.codes)
+    return np.asarray(table.take(values.codes))
 
 
 def _refuse_mixed(name: str, levels: Sequence[Level]) -> None:

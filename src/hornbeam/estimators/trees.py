@@ -25,7 +25,8 @@ class ID3Classifier(TreeClassifier):
     ----------
     min_gain : the least gain, in bits, for which a node is split.
     significance : use a column only if a chi-square test at this level, such as 0.01, rejects its
-        independence of the class. `prune=False` turns off both stops.
+        independence of the class.
+    prune : True also drops tests whose leaves all decide alike; False turns off both stops.
     categorical : names of columns to treat as unordered categories, or "all".
     max_depth, max_conditions : limits on the tree. A test with k branches is k - 1 conditions.
     min_samples_leaf : the least rows, or share of rows, in any branch that is not empty.
@@ -42,7 +43,7 @@ class ID3Classifier(TreeClassifier):
         *,
         min_gain: float = ID3.min_gain,
         significance: float | None = None,
-        prune: bool = True,
+        prune: bool | None = None,
         categorical: Categorical = None,
         max_depth: int | None = None,
         max_conditions: int | None = None,

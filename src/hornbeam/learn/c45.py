@@ -90,8 +90,7 @@ class C45(TreeLearner):
 
 def _collapse(draft: Draft, steer: Floats) -> Draft:
     counts = draft.totals * steer
-    errors = row_sums(counts) - counts.max(axis=1)
-    return draft.keeping(draft.at_leaves(errors[:, None])[:, 0] < errors - 1e-3)
+    return draft.collapsed(row_sums(counts) - counts.max(axis=1), 1e-3)
 
 
 def _without_unreachable_branches(draft: Draft, schema: Schema) -> Draft:

@@ -14,6 +14,7 @@ from hornbeam.model.tree import Tree
 
 @dataclass(frozen=True, kw_only=True)
 class ID3(TreeLearner):
+    prune: bool | None = None  # as published: the stops apply, and nothing is cut back
     min_gain: float = 0.0
     significance: float | None = None
 
@@ -30,10 +31,12 @@ class ID3(TreeLearner):
             min_leaf=self._limit("min_samples_leaf", examples, trivial=1),
             max_depth=self._depth_limit(),
         )
-        if self.prune:
+        if self.prune or self.prune is None:
             significance = None if self.significance is None else float(self.significance)
             policy = policy._replace(min_gain=float(self.min_gain), significance=significance)
         draft = grow_draft(policy, rank_columns(job), job)
         draft = self._within_budget(with_empty_branches(draft, examples.schema), ENTROPY, steer)
+        if self.prune:  # no answer changes
+            draft = draft.without_idle_tests(stakes)
         notes = self._notes(draft, job)
         return Fitted(Tree("ID3", examples.schema, *draft, stakes, notes=notes), ENTROPY)

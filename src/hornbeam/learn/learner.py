@@ -34,7 +34,7 @@ class Job(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class Learner(Options):
     min_samples_leaf: float = 1
-    prune: bool = True
+    prune: bool | None = True
     max_conditions: int | None = None
     class_weight: Any = None
     costs: Any = None
@@ -45,7 +45,8 @@ class Learner(Options):
         self._whole("max_conditions", least=0)
         self._whole("n_jobs", least=-(2**31))
         self._rows("min_samples_leaf", least=1)
-        self._one_of("prune", (True, False))
+        if self.prune is not type(self).prune:
+            self._one_of("prune", (True, False))
         if not isinstance(self.random_state, np.random.RandomState | np.random.Generator):
             self._whole("random_state", least=0)
 

@@ -8,6 +8,7 @@ import numpy as np
 from hornbeam.arrays import Bools, Floats, Ints, Records
 from hornbeam.data.schema import Schema
 from hornbeam.jit import kernel
+from hornbeam.model.decision import Stakes, row_sums
 from hornbeam.model.nodes import AS_GAP, LEAF, NODE, ROUTE, spans
 
 # Past this many empty branches in a tree, each test's empty branches share one leaf.
@@ -37,6 +38,18 @@ class Draft(NamedTuple):
         sums = amounts * ~self.tests[:, None]
         _sum_upward(self.nodes, sums)
         return sums
+
+    def without_idle_tests(self, stakes: Stakes) -> "Draft":
+        """Without the subtrees whose leaves all decide as their root does."""
+        decided, parents = stakes.decide(self.totals), self.nodes["parent"]
+        turns = ((decided != decided[parents]) & (row_sums(self.totals) > 0))[:, None] * 1.0
+        within = turns.copy()
+        _sum_upward(self.nodes, within)
+        return self.keeping((within > turns)[:, 0])
+
+    def collapsed(self, errors: Floats, tolerance: float) -> "Draft":
+        """Without the subtrees whose leaves make no fewer errors than their root."""
+        return self.keeping(self.at_leaves(errors[:, None])[:, 0] < errors - tolerance)
 
 
 def arrange(nodes: Records, routes: Records, tests: Bools) -> tuple[Records, Records, Ints]:

@@ -199,8 +199,9 @@ def _pass_down(tree: Draft, rule: _Rule, work: _Work, state: Record, frame: Reco
 
 @inline
 def _review(tree: Draft, rule: _Rule, work: _Work, state: Record, frame: Record) -> None:
-    """Where the branch divides no case, its own cases stay put, so only the others are sent."""
+    """Where no case is divided, those of the branch stay put, so only the others are sent."""
     node, charge, most = tree.nodes[frame.node], 0.0, 0.0
+    divides_here = work.divides[frame.node]
     for child in range(node.first_child, node.first_child + node.n_children):
         charge += work.charges[child]
         work.divides[frame.node] |= work.divides[child]
@@ -210,7 +211,7 @@ def _review(tree: Draft, rule: _Rule, work: _Work, state: Record, frame: Record)
     _push(work.frames, state, frame, _JUDGE)
     if not rule.raising or tree.nodes[state.heaviest].column == LEAF:
         return
-    state.extra = not work.divides[state.heaviest]
+    state.extra = not (divides_here or work.divides[state.heaviest])
     state.trial = state.extra * work.charges[state.heaviest]
     trial = _push(work.frames, state, frame, _TRY)
     trial.node = state.heaviest

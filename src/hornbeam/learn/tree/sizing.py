@@ -97,7 +97,8 @@ class Ladder:
         it, pruned at the geometric mean of the alphas between which it is the best."""
         risks, *losses = self._loss(fold.totals, held)
         alphas = collapse_points(fold, risks)
-        points = np.append(np.sqrt(self._steps[:-1] * self._steps[1:]) * share, np.inf)
+        means = np.sqrt(self._steps[:-1] * self._steps[1:]) * (1 + 1e-9)  # a tie collapses
+        points = np.append(means * share, np.inf)
         return np.vstack(
             [sum_over_leaves(fold, alphas, points, *losses), np.full(len(points), weight)]
         )

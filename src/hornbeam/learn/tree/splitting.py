@@ -54,10 +54,10 @@ def split(
         test.gain = NO_GAIN
     _record_test(policy, source, search, growth, state, node.id, test)
     state.start, state.size, waiting = node.start, node.size, state.n_pending - 1
+    regroup(cases, moves.groups, moves.bounds[: n + 2], cursors, moves.spare, moves.tags)
     _push_children(policy, source, growth, moves.bounds, state, n)
     if state.n_pending > waiting:
         state.n_groups = n + (moves.bounds[n + 1] > moves.bounds[n])
-        regroup(cases, moves.groups, moves.bounds[: n + 2], cursors, moves.spare, moves.tags)
 
 
 @inline
