@@ -15,7 +15,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
-from numba.extending import register_jitable
+from numba.extending import intrinsic, register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -61,6 +61,24 @@ def inline(function: F) -> F:
 def phase(function: F) -> F:
     """A large subroutine with one caller. Pasting it in spares compiling its callees once more."""
     return cast(F, numba.njit(inline="always", **_OPTIONS)(function))
+
+
+@inline
+def mix(key: int) -> int:
+    """A hash in the manner of SplitMix64."""
+    key = (key ^ key >> 31 & 2**33 - 1) * 0x2545F4914F6CDD1D + 0x632BE59BD9B4E019
+    return (key ^ key >> 29 & 2**35 - 1) * 0x5851F42D4C957F2D
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _trailing_zeros(context: Any, word: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], context.get_constant(numba.boolean, False))
+
+    return word(word), emit
+
+
+count_trailing_zeros: Callable[[int], int] = _trailing_zeros
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]

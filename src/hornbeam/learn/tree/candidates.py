@@ -63,7 +63,7 @@ def find_candidates(
         found = search.candidates[feature.column]
         found.gain = NO_GAIN
         floor = best + (state.tolerance if feature.column > leader else -state.tolerance)
-        if floor >= state.impurity or not search.drawn[feature.column]:
+        if floor >= state.ceiling or not search.drawn[feature.column]:
             continue
         words = scratch.spare[:0]
         if index >= n_counted:

@@ -102,6 +102,7 @@ STATE = record(
     weight="f8",
     steered="f8",
     impurity="f8",
+    ceiling="f8",  # no test can gain more
     tolerance="f8",  # gains closer than this are tied
     mean="f8",
     drift="f8",  # the rounding error of the mean

@@ -7,7 +7,7 @@ node in `sums[RIGHT]`, and `whole` is their impurity.
 import math
 
 from hornbeam.arrays import Floats, Ints
-from hornbeam.jit import inline, subroutine, unsigned
+from hornbeam.jit import count_trailing_zeros, inline, subroutine, unsigned
 from hornbeam.learn.tree.impurity import impurity, shift, steered_weight
 from hornbeam.learn.tree.layout import AHEAD, LEFT, NO_GAIN, RIGHT, TERMS, Gauge, Scratch
 
@@ -58,12 +58,11 @@ def two_sets(
     else:
         for level in range(n):
             scratch.keys[level] = scratch.table[level, 1] / scratch.sizes[level]
-    _sort(scratch.order, scratch.keys, n)
+    sort_by_key(scratch.order, scratch.keys, n)
     limited = gauge.width > 2 or n > MOST_ENUMERATED
     weights = (0.0, weight, least * limited)
-    gain, cut, _, _ = best_prefix(
-        scratch, n - 1, weights, gauge, whole, NO_GAIN if gauge.width > 2 else floor
-    )
+    bar = NO_GAIN if gauge.width > 2 else floor
+    gain, cut, _, _ = best_prefix(scratch, n - 1, weights, gauge, whole, bar)
     on_left = 0.0
     for at in range(n):
         scratch.sides[scratch.order[at]] = at > cut
@@ -105,7 +104,7 @@ def _flip_levels(
             on_left += _flip(scratch, level, gauge.width)
             idle += 1
         step += 1
-        level = _lowest_bit(step) if every_way else (level + 1) % n
+        level = count_trailing_zeros(step) if every_way else (level + 1) % n
         on_left += _flip(scratch, level, gauge.width)
     _flip(scratch, level, gauge.width)
     if every_way:
@@ -121,14 +120,6 @@ def _flip(scratch: Scratch, level: int, width: int) -> float:
     scratch.sides[level] ^= 1
     shift(scratch.table[level], sign, scratch.sums[LEFT], scratch.sums[RIGHT], width)
     return sign * scratch.sizes[level]  # type: ignore[no-any-return]
-
-
-@inline
-def _lowest_bit(number: int) -> int:
-    bit = 0
-    while number >> bit & 1 == 0:
-        bit += 1
-    return bit
 
 
 @inline
@@ -157,7 +148,7 @@ def _project(scratch: Scratch, n: int, gauge: Gauge) -> None:
 
 
 @inline
-def _sort(order: Ints, keys: Floats, n: int) -> None:
+def sort_by_key(order: Ints, keys: Floats, n: int) -> None:
     """Shell sort, with ties in order of level. It needs no memory and compiles quickly."""
     stride = 1
     while stride < n // 9:

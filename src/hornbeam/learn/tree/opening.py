@@ -1,7 +1,7 @@
 """Gets the next pending node ready to be searched."""
 
-from hornbeam.arrays import Floats, Ints, Record
-from hornbeam.jit import inline, unsigned
+from hornbeam.arrays import Floats, Ints, Record, Records
+from hornbeam.jit import inline, mix, unsigned
 from hornbeam.learn.tree.cases import append_cases, total_of
 from hornbeam.learn.tree.impurity import impurity, steered_weight
 from hornbeam.learn.tree.layout import (
@@ -18,6 +18,7 @@ from hornbeam.model.nodes import MEAN, SQUARES, WEIGHT
 
 # Far above the rounding error of a gain, and far below any difference that data can show.
 _TIE = 1e-12
+_TINY = 10
 _NAN = float("nan")
 
 
@@ -35,13 +36,6 @@ def worth_splitting(policy: Policy, totals: Floats, depth: int) -> bool:
         for label in range(len(totals)):
             mixed &= totals[label] < weight
     return mixed and depth < policy.max_depth and weight >= policy.min_split
-
-
-@inline
-def mix(key: int) -> int:
-    """A hash in the manner of SplitMix64."""
-    key = (key ^ key >> 31 & 2**33 - 1) * 0x2545F4914F6CDD1D + 0x632BE59BD9B4E019
-    return (key ^ key >> 29 & 2**35 - 1) * 0x5851F42D4C957F2D
 
 
 @inline
@@ -89,6 +83,8 @@ def open_node(
         state.width, state.steered, state.impurity = 2, state.weight, totals[SQUARES]
         state.mean, state.drift = totals[MEAN], residual / state.weight
         state.tolerance, sums[TOTAL, 0] = _TIE * state.impurity, state.weight
+        cases = source.cases[node.start : node.start + node.size]
+        state.ceiling = _best_by_target(cases, state) if node.size <= _TINY else state.impurity
     else:
         width = 0
         for label in range(len(totals)):
@@ -98,10 +94,28 @@ def open_node(
         gauge = Gauge(policy.criterion, width, 0.0, sums[STEER], source.logs)
         state.width, state.mean = width, _NAN
         state.steered = steered_weight(sums[TOTAL], gauge)
-        state.impurity = max(impurity(sums[TOTAL], gauge), 0.0)
+        state.impurity = state.ceiling = max(impurity(sums[TOTAL], gauge), 0.0)
         state.tolerance = (J48_TOLERANCE if policy.c45 else _TIE) * state.steered
     if policy.max_features < len(search.drawn):
         _draw_columns(len(search.drawn) if node.retry else policy.max_features, node, search.drawn)
+
+
+@inline
+def _best_by_target(cases: Records, state: Record) -> float:
+    """The gain of the best cut in the target itself. At a tiny node some early column matches it,
+    and the rest need no search."""
+    best = 0.0
+    for cut in range(len(cases)):
+        left, lean = 0.0, 0.0
+        for at in range(len(cases)):
+            weight = cases[at].weight * (cases[at].target <= cases[cut].target)
+            left, lean = (
+                left + weight,
+                lean + weight * (cases[at].target - state.mean - state.drift),
+            )
+        if left < state.weight:
+            best = max(best, lean * lean * state.weight / (left * (state.weight - left)))
+    return best
 
 
 @inline

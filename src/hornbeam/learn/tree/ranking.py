@@ -41,7 +41,9 @@ def rank_columns(job: Job) -> Source:
     )
     codes = _by_row([codes for _, codes, _ in counted], n_rows, team)
     witnesses = np.concatenate([np.empty(0, np.int64), *(rows for _, _, rows in counted)])
-    return Source(np.array(features, FEATURE), codes, witnesses, words, cases, job.steer, _logs())
+    return Source(
+        np.array(features, FEATURE), codes, witnesses, words, cases, job.steer, log_table()
+    )
 
 
 def copy_rows(source: Source, weights: Floats) -> Source:
@@ -65,7 +67,7 @@ def _tags(positions: Ints, labels: Ints) -> Ints:
 
 
 @cache
-def _logs() -> Floats:
+def log_table() -> Floats:
     counts = np.arange(2.0**16)
     return np.asarray(counts * np.log2(np.maximum(counts, 1)))
 

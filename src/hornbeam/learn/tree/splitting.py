@@ -1,7 +1,7 @@
 """Applies the chosen test: makes the children, and gives each its cases."""
 
 from hornbeam.arrays import Floats, Ints, Record
-from hornbeam.jit import inline, phase, unsigned
+from hornbeam.jit import inline, mix, phase, unsigned
 from hornbeam.learn.tree.cases import part_of, regroup, tally, total_of
 from hornbeam.learn.tree.choice import NO_COLUMN, choose, is_significant
 from hornbeam.learn.tree.layout import (
@@ -17,7 +17,7 @@ from hornbeam.learn.tree.layout import (
     Search,
     Source,
 )
-from hornbeam.learn.tree.opening import mix, weight_of, worth_splitting
+from hornbeam.learn.tree.opening import weight_of, worth_splitting
 from hornbeam.model.nodes import AS_GAP, LEAF
 
 _NAN = float("nan")
