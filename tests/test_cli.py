@@ -141,3 +141,17 @@ def test_commands_do_not_import_what_they_do_not_need(run, arguments, unwanted):
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "hornbeam.cli" in imports
     assert f" {unwanted}\n" not in imports
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a signal")
+def test_ctrl_c_stops_a_threaded_fit(run):
+    pl.DataFrame({"x": range(400_000), "y": [0, 1] * 200_000}).write_parquet("endless.parquet")
+    command = [sys.executable, "-m", "hornbeam", "fit", "endless.parquet", "--n-jobs", "2"]
+    run("fit", PENGUINS)
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            next(line for line in process.stderr if line.startswith("Fitting"))
+            process.send_signal(2)
+            assert process.wait(60) == 130
+        finally:
+            process.kill()

@@ -202,3 +202,24 @@ def test_held_out_losses_are_those_of_real_fits():
 def test_a_bad_option_is_named(options, message):
     with pytest.raises(HornbeamError, match=message):
         CARTClassifier(**options).fit(*load_iris(return_X_y=True))
+
+
+@pytest.mark.parametrize("weight", [2, 50])
+def test_whole_weights_leave_pruning_sound(weight):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(600, 3))
+    y = X[:, 0] + rng.normal(size=600) > 0
+    weighted = CARTClassifier().fit(X, y, np.full(600, weight))
+    assert weighted.get_n_leaves() == CARTClassifier().fit(X, y).get_n_leaves() < 10
+    assert weighted.model_ == CARTClassifier().fit(X.repeat(weight, 0), y.repeat(weight)).model_
+
+
+def test_a_table_of_frequencies_counts_each_case():
+    X, y = [[0, 0], [0, 1], [1, 0], [1, 1]] * 2, [0, 0, 0, 1, 1, 1, 1, 0]
+    tree = CARTClassifier().fit(X, y, [90] * 4 + [10] * 4)
+    assert tree.predict(X[:4]).tolist() == [0, 0, 0, 1]
+
+
+def test_a_huge_cost_does_not_blur_the_small_ones():
+    X, y = [[0], [1], [2]], ["a", "b", "c"]
+    assert ID3Classifier(costs={"b": {"c": 1e20}}).fit(X, y).predict(X).tolist() == y

@@ -210,3 +210,9 @@ def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
     with pytest.raises(OSError, match=r"m\.json"):
         hornbeam.save(ID3Classifier().fit([[0], [1]], [0, 1]), path)
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("m.json", "old")]
+
+
+def test_leaf_means_get_the_digits_that_tell_them_apart():
+    tree = CARTRegressor(prune=False).fit([[0], [1]], [17000000001, 17000000004])
+    assert "-> 17000000004 (1 row)" in str(tree.model_)
+    assert "-> 0.333333 (3 rows)" in str(tree.fit([[0]] * 3, [0, 0, 1]).model_)

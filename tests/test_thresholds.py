@@ -69,7 +69,7 @@ def test_any_two_floats_are_told_apart_as_printed(data, width, kind, steps):
         for _ in range(steps):
             other = np.nextafter(other, dtype(np.inf))
     low, high = sorted([one, other])
-    if low == high or (low == -np.inf and high == np.finfo(dtype).min):
+    if low == high:
         return
     tree, X = stump(low, high, dtype, kind)
     assert tree.predict(X).tolist() == [0, 1]

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterable
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from types import TracebackType
 from typing import Self, TypeVar
 
@@ -46,7 +46,15 @@ class Team:
         return Team(1, self._stop)
 
     def map(self, work: Callable[[T], R], items: Iterable[T]) -> list[R]:
-        return list(self._pool.map(work, items) if self._pool else map(work, items))
+        if self._pool is None:
+            return list(map(work, items))
+        futures = [self._pool.submit(work, item) for item in items]
+        for future in futures:
+            # polars' signal handler restarts an untimed wait, which would swallow Ctrl-C.
+            while wait([future], timeout=0.1).not_done:
+                pass
+            future.result()
+        return [future.result() for future in futures]
 
     def check(self) -> None:
         """Long work calls this between kernels, because Ctrl-C reaches only the main thread."""

@@ -13,8 +13,8 @@ from hornbeam.progress import part
 
 if TYPE_CHECKING:
     from hornbeam.evaluate.estimate import Estimate
-    from hornbeam.learn.tree_learner import TreeLearner
-    from hornbeam.model.tree import Tree
+    from hornbeam.learn.learner import Learner
+    from hornbeam.model.base import Model
 
 
 def _option(panel: str, text: str, *names: str) -> Any:
@@ -101,12 +101,12 @@ _NOT_FOR_LEARNERS = (
 )
 
 
-def _learner(name: str, given: dict[str, Any], *, regression: bool) -> "TreeLearner":
+def _learner(name: str, given: dict[str, Any], *, regression: bool) -> "Learner":
     from hornbeam.learn.c45 import C45
     from hornbeam.learn.cart import CART
     from hornbeam.learn.id3 import ID3
 
-    kind: type[TreeLearner] = {"cart": CART, "c45": C45, "id3": ID3}[name]
+    kind: type[Learner] = {"cart": CART, "c45": C45, "id3": ID3}[name]
     options = {key: _parsed(key, value) for key, value in given.items() if value is not None}
     for key in options:
         if key not in kind.__dataclass_fields__:
@@ -149,7 +149,7 @@ def _pairs(key: str, text: str) -> dict[str, Any]:
     return table
 
 
-def _in_words(model: "Tree", found: "Estimate | None") -> str:
+def _in_words(model: "Model", found: "Estimate | None") -> str:
     words = str(dataclasses.replace(model, notes=()))
     if found is None:
         return words
@@ -163,11 +163,11 @@ def _in_words(model: "Tree", found: "Estimate | None") -> str:
     return f"{words}\n\n{score} ({method})"
 
 
-def _as_json(model: "Tree", found: "Estimate | None") -> str:
+def _as_json(model: "Model", found: "Estimate | None") -> str:
     report = {
         "learner": model.learner,
         "target": model.schema.target,
-        "rows": round(model.weights[0]),
+        "rows": round(model.n_rows),
         "conditions": model.n_conditions,
         "accuracy" if model.schema.classes else "rmse": found and found.score,
         "baseline": found and found.baseline,

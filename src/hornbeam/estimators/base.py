@@ -1,7 +1,7 @@
 """What every estimator does for scikit-learn. The learning is elsewhere."""
 
 import warnings
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -12,13 +12,15 @@ from hornbeam.arrays import Array, Floats, Ints
 from hornbeam.data.examples import Examples, gather_examples
 from hornbeam.data.table import Categorical
 from hornbeam.errors import DataError, HornbeamWarning
-from hornbeam.learn.tree_learner import Fitted, TreeLearner
+from hornbeam.learn.fitted import Fitted
+from hornbeam.learn.learner import Learner
+from hornbeam.model.base import Model
 from hornbeam.model.nodes import depths
 from hornbeam.model.tree import Tree
 
 
-class TreeEstimator(BaseEstimator):  # type: ignore[misc]
-    _learner: ClassVar[type[TreeLearner]]
+class Estimator(BaseEstimator):  # type: ignore[misc]
+    _learner: ClassVar[type[Learner]]
     _regression: ClassVar[bool] = False
 
     _fitted_: Fitted
@@ -49,27 +51,6 @@ class TreeEstimator(BaseEstimator):  # type: ignore[misc]
         found = self._model.predict(X, n_jobs=self.n_jobs)
         return found if self._regression else found.astype(self.classes_.dtype, copy=False)
 
-    def apply(self, X: Any) -> Ints:
-        """Each row's leaf. For a row that C4.5 divides, the leaf that gets the largest part."""
-        return self._model.apply(X, n_jobs=self.n_jobs)
-
-    def decision_path(self, X: Any) -> Any:
-        """A sparse matrix of rows by nodes, with ones on the way to the leaf that `apply` gives."""
-        nodes, at = self._model.nodes, self.apply(X)
-        stops = (depths(nodes)[at] + 1).cumsum()
-        path, places = np.zeros(stops[-1] if len(stops) else 0, np.int32), stops - 1
-        while len(at):
-            path[places] = at
-            at, places = nodes["parent"][at[at > 0]], places[at > 0] - 1
-        ones = np.ones(len(path), np.int64)
-        return csr_matrix((ones, path, np.append(0, stops)), shape=(len(stops), len(nodes)))
-
-    def get_depth(self) -> int:
-        return self._model.depth
-
-    def get_n_leaves(self) -> int:
-        return self._model.n_leaves
-
     @property
     def feature_importances_(self) -> Floats:
         """Each column's share of the fall in impurity that the tests bring."""
@@ -82,7 +63,7 @@ class TreeEstimator(BaseEstimator):  # type: ignore[misc]
         return self._fitted_
 
     @property
-    def _model(self) -> Tree:
+    def _model(self) -> Model:
         return self._fitted.model
 
     def _options(self, data: Any, target: Any) -> Any:
@@ -105,7 +86,7 @@ class TreeEstimator(BaseEstimator):  # type: ignore[misc]
         return tags
 
 
-class TreeClassifier(ClassifierMixin, TreeEstimator):  # type: ignore[misc]
+class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     def predict_proba(self, X: Any) -> Floats:
         """The observed rate of each of `classes_`. Costs and class weights do not change it."""
         return self._model.predict_proba(X, n_jobs=self.n_jobs)
@@ -113,6 +94,42 @@ class TreeClassifier(ClassifierMixin, TreeEstimator):  # type: ignore[misc]
     def predict_log_proba(self, X: Any) -> Floats:
         with np.errstate(divide="ignore"):
             return np.log(self.predict_proba(X))
+
+
+class TreeEstimator(Estimator):
+    @property
+    def _model(self) -> Tree:
+        return cast(Tree, self._fitted.model)
+
+    def apply(self, X: Any) -> Ints:
+        """Each row's leaf. For a row that C4.5 divides, the leaf that gets the largest part."""
+        return self._model.apply(X, n_jobs=self.n_jobs)
+
+    def decision_path(self, X: Any) -> Any:
+        """A sparse matrix of rows by nodes, with ones on the way to the leaf that `apply` gives."""
+        nodes, at = self._model.nodes, self.apply(X)
+        stops = (depths(nodes)[at] + 1).cumsum()
+        path, places = np.zeros(stops[-1] if len(stops) else 0, np.int32), stops - 1
+        while len(at):
+            path[places] = at
+            at, places = nodes["parent"][at[at > 0]], places[at > 0] - 1
+        ones = np.ones(len(path), np.int64)
+        return csr_matrix((ones, path, np.append(0, stops)), shape=(len(stops), len(nodes)))
+
+    def get_depth(self) -> int:
+        return self._model.depth
+
+    def get_n_leaves(self) -> int:
+        return self._model.n_leaves
+
+
+class TreeClassifier(Classifier, TreeEstimator):
+    pass
+
+
+def keep(arguments: dict[str, Any]) -> None:
+    """scikit-learn wants each parameter stored untouched, under its own name."""
+    vars(arguments["self"]).update((k, v) for k, v in arguments.items() if k != "self")
 
 
 def _as_series(y: Any) -> Any:

@@ -6,16 +6,11 @@ from sklearn.base import RegressorMixin
 from sklearn.utils import Bunch
 
 from hornbeam.data.table import Categorical
-from hornbeam.estimators.base import TreeClassifier, TreeEstimator
+from hornbeam.estimators.base import TreeClassifier, TreeEstimator, keep
 from hornbeam.learn.c45 import C45
 from hornbeam.learn.cart import CART
 from hornbeam.learn.id3 import ID3
 from hornbeam.learn.tree.sizing import PruningPath
-
-
-def _keep(arguments: dict[str, Any]) -> None:
-    """scikit-learn wants each parameter stored untouched, under its own name."""
-    vars(arguments["self"]).update((k, v) for k, v in arguments.items() if k != "self")
 
 
 class ID3Classifier(TreeClassifier):
@@ -53,7 +48,7 @@ class ID3Classifier(TreeClassifier):
         n_jobs: int | None = None,
         random_state: Any = 0,
     ) -> None:
-        _keep(locals())
+        keep(locals())
 
 
 class C45Classifier(TreeClassifier):
@@ -88,7 +83,7 @@ class C45Classifier(TreeClassifier):
         n_jobs: int | None = None,
         random_state: Any = 0,
     ) -> None:
-        _keep(locals())
+        keep(locals())
 
 
 class _CARTEstimator(TreeEstimator):
@@ -97,7 +92,8 @@ class _CARTEstimator(TreeEstimator):
     @property
     def pruning_path_(self) -> PruningPath | None:
         """The nested trees that cross-validation chose among, if it ran."""
-        return self._fitted.path
+        path: PruningPath | None = self._fitted.path
+        return path
 
     def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
         """The `ccp_alphas` at which the full tree shrinks, and its `impurities` from each."""
@@ -144,7 +140,7 @@ class CARTClassifier(TreeClassifier, _CARTEstimator):
         n_jobs: int | None = None,
         random_state: Any = 0,
     ) -> None:
-        _keep(locals())
+        keep(locals())
 
 
 class CARTRegressor(RegressorMixin, _CARTEstimator):  # type: ignore[misc]
@@ -170,4 +166,4 @@ class CARTRegressor(RegressorMixin, _CARTEstimator):  # type: ignore[misc]
         n_jobs: int | None = None,
         random_state: Any = 0,
     ) -> None:
-        _keep(locals())
+        keep(locals())

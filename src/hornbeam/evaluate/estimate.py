@@ -7,7 +7,7 @@ import numpy as np
 
 from hornbeam.data.examples import Examples
 from hornbeam.learn.folds import DealtFolds
-from hornbeam.learn.tree_learner import TreeLearner
+from hornbeam.learn.learner import Learner
 from hornbeam.progress import Progress, part, silent
 from hornbeam.threads import Team
 
@@ -26,9 +26,7 @@ def fits_needed(examples: Examples) -> int:
     return 1 if examples.table.n_rows >= _HOLDOUT_FROM else 10
 
 
-def estimate(
-    learner: TreeLearner, examples: Examples, progress: Progress = silent
-) -> Estimate | None:
+def estimate(learner: Learner, examples: Examples, progress: Progress = silent) -> Estimate | None:
     """None if there is only one row."""
     holdout, classify = fits_needed(examples) == 1, bool(examples.schema.classes)
     folds = DealtFolds(examples, 5 if holdout else 10, learner.seed())

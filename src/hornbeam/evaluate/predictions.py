@@ -9,11 +9,11 @@ from hornbeam.data.cells import Kind
 from hornbeam.data.files import read_as
 from hornbeam.data.schema import Column
 from hornbeam.errors import DataError
-from hornbeam.model.tree import Tree
+from hornbeam.model.base import Model
 from hornbeam.text import not_a_formula
 
 
-def predictions_csv(model: Tree, path: Path, *, proba: bool, n_jobs: int | None) -> bytes:
+def predictions_csv(model: Model, path: Path, *, proba: bool, n_jobs: int | None) -> bytes:
     """The file is read by the model's schema, so no row's answer depends on the other rows."""
     schema = model.schema
     rows = read_as(path, {column.name: _kind(column) for column in schema.columns})

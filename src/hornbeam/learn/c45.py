@@ -9,6 +9,7 @@ from hornbeam.arrays import Floats
 from hornbeam.data.examples import Examples
 from hornbeam.data.schema import Schema
 from hornbeam.errors import OptionError
+from hornbeam.learn.fitted import Fitted
 from hornbeam.learn.learner import Job
 from hornbeam.learn.tree import pessimistic, thresholds
 from hornbeam.learn.tree.draft import Draft, with_empty_branches
@@ -20,11 +21,10 @@ from hornbeam.learn.tree.layout import (
     Policy,
 )
 from hornbeam.learn.tree.ranking import rank_columns
-from hornbeam.learn.tree_learner import Fitted, TreeLearner
+from hornbeam.learn.tree_learner import TreeLearner
 from hornbeam.model.branches import routed_levels
 from hornbeam.model.decision import row_sums
 from hornbeam.model.nodes import AS_GAP, LEAF
-from hornbeam.model.tree import Tree
 from hornbeam.progress import part
 
 # Merging values takes time in the cube of their number.
@@ -45,7 +45,7 @@ class C45(TreeLearner):
         self._one_of("subsets", (True, False))
 
     def _fit(self, job: Job) -> Fitted:
-        examples, stakes, steer = job.examples, job.stakes, job.steer
+        examples, steer = job.examples, job.steer
         schema, policy = examples.schema, self._policy(examples)
         draft = grow_draft(
             policy, rank_columns(job), job._replace(progress=part(job.progress, 0.8))
@@ -61,8 +61,7 @@ class C45(TreeLearner):
         nodes = draft.nodes
         nodes["cut"] = thresholds.as_decimals(schema, nodes["column"], nodes["cut"])
         job.progress(0.2)
-        notes = self._notes(draft, job)
-        return Fitted(Tree("C4.5", schema, *draft, stakes, notes=notes), ENTROPY)
+        return Fitted(self._model("C4.5", draft, job), ENTROPY)
 
     def _policy(self, examples: Examples) -> Policy:
         n_levels = [len(c.levels) * (c.kind == "nominal") for c in examples.schema.columns]

@@ -11,12 +11,13 @@ import numpy as np
 from hornbeam.arrays import Floats
 from hornbeam.data.examples import Examples
 from hornbeam.errors import OptionError
+from hornbeam.learn.fitted import Fitted, impurities
 from hornbeam.learn.folds import make_folds
 from hornbeam.learn.learner import Job
 from hornbeam.learn.tree import sizing
 from hornbeam.learn.tree.cost_complexity import collapse_points, sequence, sum_over_leaves
 from hornbeam.learn.tree.draft import Draft, best_first
-from hornbeam.learn.tree.drafting import grow_draft, impurities
+from hornbeam.learn.tree.drafting import grow_draft
 from hornbeam.learn.tree.layout import (
     ENTROPY,
     GINI,
@@ -28,8 +29,7 @@ from hornbeam.learn.tree.layout import (
 )
 from hornbeam.learn.tree.ranking import copy_rows, rank_columns
 from hornbeam.learn.tree.sizing import Ladder, Loss, PruningPath
-from hornbeam.learn.tree_learner import Fitted, TreeLearner
-from hornbeam.model.tree import Tree
+from hornbeam.learn.tree_learner import TreeLearner
 from hornbeam.progress import part, silent
 from hornbeam.threads import Team
 
@@ -81,7 +81,7 @@ class CART(TreeLearner):
         return steps, sum_over_leaves(draft, alphas, steps, risks)[0]
 
     def _fit(self, job: Job) -> Fitted:
-        examples, policy, path = job.examples, self._policy(job.examples), None
+        policy, path = self._policy(job.examples), None
         notes: tuple[str, ...] = ()
         if self._cross_validates():
             draft, path, notes = self._sized(policy, job)
@@ -91,8 +91,7 @@ class CART(TreeLearner):
                 alphas = collapse_points(draft, self._mean_impurities(draft, job))
                 draft = draft.keeping(alphas > self.ccp_alpha)
             draft = self._within_budget(draft, policy.criterion, job.steer)
-        notes += self._notes(draft, job)
-        model = Tree("CART", examples.schema, *draft, job.stakes, len(job.steer) > 0, notes)
+        model = self._model("CART", draft, job, notes, smoothed=len(job.steer) > 0)
         return Fitted(model, policy.criterion, path)
 
     def _grow(self, policy: Policy, source: Source, job: Job) -> Draft:

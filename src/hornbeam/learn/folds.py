@@ -5,9 +5,12 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from hornbeam.arrays import Floats, Ints
+from hornbeam.arrays import Bools, Floats, Ints
 from hornbeam.data.examples import Examples
 from hornbeam.errors import OptionError
+
+_MOST_TABULATED_VALUES = 32
+_SPARSEST_TABLE = 10
 
 
 class Folds(Protocol):
@@ -24,22 +27,52 @@ def make_folds(examples: Examples, cv: int | Iterable[Any], seed: int) -> Folds:
     )
 
 
+def holds_frequencies(examples: Examples, n_distinct: int) -> bool:
+    """Whether the weights are whole, and the columns allow so few different rows that the same
+    one must come up again and again by chance."""
+    weights, possible = examples.weights, 1
+    if (weights != np.rint(weights)).any():
+        return False
+    for values in examples.table.columns:
+        n_values = len(np.unique(values))
+        possible *= n_values
+        if n_values > _MOST_TABULATED_VALUES or possible > _SPARSEST_TABLE * n_distinct:
+            return False
+    return True
+
+
+def _repeats(examples: Examples) -> Bools:
+    """Which rows are the same as the row before."""
+    rows = np.flatnonzero(examples.targets[1:] == examples.targets[:-1]) + 1
+    for values in examples.table.columns:
+        own, before = values[rows], values[rows - 1]
+        rows = rows[(own == before) | ((own != own) & (before != before))]
+        if len(rows) == 0:
+            break
+    repeats = np.zeros(examples.table.n_rows, bool)
+    repeats[rows] = True
+    return repeats
+
+
 class DealtFolds:
     """Rows are lined up by class and dealt out like cards, each round from a random fold on.
 
-    So folds are stratified and depend only on a row's position. A row with a whole weight is
-    dealt that many times, as its repeats would be.
+    So folds are stratified and depend only on position. A run of identical rows is one card, as is
+    a row with a weight, or the held-out copies would vouch for those in training. But in a table
+    of frequencies each copy is a case of its own, and so a card.
     """
 
     def __init__(self, examples: Examples, n_folds: int, seed: int) -> None:
         self._weights = weights = examples.weights
-        whole = (weights == np.rint(weights)).all()
-        self._cards = weights.astype(np.int64) if whole else np.ones(len(weights), np.int64)
+        self._cards = np.ones(len(weights), np.int64)
+        dealt = (~_repeats(examples)).astype(np.int64)
+        if (weights != dealt).any() and holds_frequencies(examples, int(dealt.sum())):
+            self._cards = dealt = weights.astype(np.int64)
         order = np.arange(len(weights))
         if examples.schema.classes:
             order = examples.targets.astype(np.int16).argsort(kind="stable")
         stops = np.empty(len(weights), np.int64)
-        stops[order] = self._cards[order].cumsum()
+        stops[order] = dealt[order].cumsum()
         self._n = min(n_folds, int(stops.max()))
         self._first, self._stop = self._deal(stops - self._cards, seed), self._deal(stops, seed)
 

@@ -3,13 +3,13 @@
 import math
 from dataclasses import dataclass
 
+from hornbeam.learn.fitted import Fitted
 from hornbeam.learn.learner import Job
 from hornbeam.learn.tree.draft import with_empty_branches
 from hornbeam.learn.tree.drafting import grow_draft
 from hornbeam.learn.tree.layout import BRANCH_PER_VALUE, ENTROPY, Policy
 from hornbeam.learn.tree.ranking import rank_columns
-from hornbeam.learn.tree_learner import Fitted, TreeLearner
-from hornbeam.model.tree import Tree
+from hornbeam.learn.tree_learner import TreeLearner
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,5 +38,4 @@ class ID3(TreeLearner):
         draft = self._within_budget(with_empty_branches(draft, examples.schema), ENTROPY, steer)
         if self.prune:  # no answer changes
             draft = draft.without_idle_tests(stakes)
-        notes = self._notes(draft, job)
-        return Fitted(Tree("ID3", examples.schema, *draft, stakes, notes=notes), ENTROPY)
+        return Fitted(self._model("ID3", draft, job), ENTROPY)

@@ -13,10 +13,11 @@ from hornbeam.arrays import Floats
 from hornbeam.data.examples import Examples
 from hornbeam.data.table import listing
 from hornbeam.errors import OptionError
+from hornbeam.learn.fitted import Fitted
 from hornbeam.learn.options import Options
 from hornbeam.learn.stakes import read_stakes, steering
 from hornbeam.model.decision import Stakes, row_sums
-from hornbeam.progress import Progress
+from hornbeam.progress import Progress, silent
 from hornbeam.threads import Team
 
 # Weights that were rescaled may sum to a hair under the whole number that they stand for.
@@ -49,6 +50,13 @@ class Learner(Options):
             self._one_of("prune", (True, False))
         if not isinstance(self.random_state, np.random.RandomState | np.random.Generator):
             self._whole("random_state", least=0)
+
+    def fit(self, examples: Examples, progress: Progress = silent) -> Fitted:
+        with self._job(examples, progress) as job:
+            return self._fit(job)
+
+    def _fit(self, job: Job) -> Fitted:
+        raise NotImplementedError
 
     @contextmanager
     def _job(self, examples: Examples, progress: Progress) -> Iterator[Job]:

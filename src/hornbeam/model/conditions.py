@@ -1,12 +1,14 @@
-"""The vocabulary of all models, and its wording. A selector tests one column."""
+"""The vocabulary of all models, and its wording. A selector tests one column, and a complex is
+an AND of selectors."""
 
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
-from hornbeam.data.schema import Column, Level
+from hornbeam.data.schema import Column, Level, Schema
 from hornbeam.text import printable
 
 # A set of up to this many values is named, even if its complement is shorter.
@@ -41,7 +43,7 @@ class Selector:
         elif last_resort and len(self.levels) > _SHORT_SET:
             return f"{name} is {gap}"
         else:
-            passed = _value_set(name, column, self.levels)
+            passed = _value_set(name, column, self.levels, self.gap)
         return f"{passed} or {gap}" if self.gap else passed
 
     def _bounds(self, name: str, column: Column) -> str:
@@ -50,13 +52,35 @@ class Selector:
         upper = f"{name} <= {bound_text(column, self.at_most)}"
         return upper if self.above is None else f"{bound_text(column, self.above)} < {upper}"
 
+    def opposite(self, column: Column) -> "Selector":
+        """What fails a selector of one condition."""
+        levels = None if self.levels is None else frozenset(range(len(column.levels))) - self.levels
+        return Selector(self.column, self.at_most, self.above, levels, not self.gap)
 
-def _value_set(name: str, column: Column, levels: frozenset[int]) -> str:
+
+Complex: TypeAlias = tuple[Selector, ...]
+
+
+def n_conditions(complex_: Complex) -> int:
+    return sum(1 + (None not in (selector.above, selector.at_most)) for selector in complex_)
+
+
+def complex_words(schema: Schema, complex_: Complex) -> str:
+    def words(selector: Selector) -> str:
+        text = selector.words(schema.columns[selector.column])
+        return f"({text})" if selector.gap and len(complex_) > 1 else text
+
+    return " and ".join(map(words, complex_))
+
+
+def _value_set(name: str, column: Column, levels: frozenset[int], gap: bool) -> str:
     n_others = len(column.levels) - len(levels)
     if n_others == 0 and len(levels) > _SHORT_SET:
         return f"{name} is a known value"
     if len(levels) > max(_SHORT_SET, n_others):
-        others = (level for level in range(len(column.levels)) if level not in levels)
+        others = [level for level in range(len(column.levels)) if level not in levels]
+        if gap:
+            return f"{name} not in {_braced(column, others)}"
         return f"{name} is a known value not in {_braced(column, others)}"
     if len(levels) == 1:
         return f"{name} = {as_text(column.levels[min(levels)])}"
@@ -86,7 +110,7 @@ def time_text(column: Column, bound: float) -> str:
 def as_text(value: Level) -> str:
     """A name or value, quoted if it could be taken for syntax, with control codes spelt out."""
     text = str(value)
-    plain = text.isprintable() and text == text.strip() and text not in _RESERVED
+    plain = text.isprintable() and text == text.strip().removeprefix('"') and text not in _RESERVED
     if text and plain and not any(mark in text for mark in (",", "{", "}", " or ", " and ")):
         return text
     return f'"{printable(text)}"'

@@ -5,7 +5,7 @@ import numpy as np
 
 from hornbeam.arrays import Bools, Floats, Ints
 
-# Expected costs that differ by less than this share of the largest are tied.
+# Expected costs that differ by less than this share are tied.
 _TIE = 1e-12
 
 
@@ -29,7 +29,7 @@ class Stakes(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
     def cheapest(self, counts: Floats) -> Bools:
         costs = self.expected_costs(counts)
         least = costs[np.arange(len(costs)), costs.argmin(axis=1)]
-        return np.asarray(costs <= (least + _TIE * row_sums(costs))[:, None])
+        return np.asarray(costs <= (least * (1 + _TIE))[:, None])
 
     def decide(self, counts: Floats) -> Ints:
         """The class of least expected cost; the first of them on a tie."""

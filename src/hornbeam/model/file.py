@@ -1,4 +1,4 @@
-"""The model file: versioned JSON, with one line for each column and each node."""
+"""The model file: versioned JSON, with one line for each column, node and rule."""
 
 import os
 from pathlib import Path
@@ -8,9 +8,13 @@ import msgspec
 
 from hornbeam.data.schema import Column, Level, Schema
 from hornbeam.errors import HornbeamError, ModelError
+from hornbeam.model.base import Model
+from hornbeam.model.condition_file import require
 from hornbeam.model.decision import Stakes
+from hornbeam.model.rules import Rules
+from hornbeam.model.rules_file import SavedRule, read_rules, write_rules
 from hornbeam.model.tree import Tree
-from hornbeam.model.tree_file import SavedNode, read_nodes, require, write_nodes
+from hornbeam.model.tree_file import Count, SavedNode, read_nodes, write_nodes
 from hornbeam.output import write_whole
 
 VERSION = 1
@@ -26,17 +30,20 @@ class _Saved(_Header, forbid_unknown_fields=True):
     target: str
     classes: tuple[Level, ...]
     stakes: Stakes
-    smoothed: bool
     notes: tuple[str, ...]
     named: bool
     columns: Annotated[tuple[Column, ...], msgspec.Meta(min_length=1)]
-    nodes: list[SavedNode]
+    smoothed: bool | None = None  # a tree has this and nodes
+    nodes: list[SavedNode] | None = None
+    ordered: bool | None = None  # rules have these three
+    counts: list[Count] | None = None
+    rules: list[SavedRule] | None = None
 
 
-def model_of(fitted: Any) -> Tree:
+def model_of(fitted: Any) -> Model:
     """Functions take a model or the estimator that holds one."""
     model = getattr(fitted, "model_", fitted)
-    if not isinstance(model, Tree):
+    if not isinstance(model, Model):
         raise HornbeamError(f"expected a model or a fitted estimator, not this {type(fitted)}")
     return model
 
@@ -46,7 +53,7 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     write_whole(path, dumps(model_of(model)))
 
 
-def load(path: str | os.PathLike[str]) -> Tree:
+def load(path: str | os.PathLike[str]) -> Model:
     """Open a saved model. The file is checked in full, and nothing in it is run."""
     try:
         return loads(Path(path).read_bytes())
@@ -54,32 +61,37 @@ def load(path: str | os.PathLike[str]) -> Tree:
         raise ModelError(f"{os.fspath(path)} is not a usable model: {error}") from None
 
 
-def dumps(tree: Tree) -> bytes:
-    schema = tree.schema
+def dumps(model: Model) -> bytes:
+    schema, own = model.schema, {}
+    if isinstance(model, Rules):
+        own = write_rules(model)
+    elif isinstance(model, Tree):
+        own = {"smoothed": model.smoothed, "nodes": write_nodes(model)}
     saved = _Saved(
         format="hornbeam",
         version=VERSION,
-        learner=tree.learner,
+        learner=model.learner,
         target=schema.target,
         classes=schema.classes,
-        stakes=tree.stakes,
-        smoothed=tree.smoothed,
-        notes=tree.notes,
+        stakes=model.stakes,
+        notes=model.notes,
         named=schema.named,
         columns=schema.columns,
-        nodes=write_nodes(tree),
+        **own,
     )
     encode = msgspec.json.Encoder().encode
     parts = []
     for key, value in msgspec.structs.asdict(saved).items():
-        if key in ("columns", "nodes"):
+        if value is None:
+            continue
+        if key in ("columns", "nodes", "rules"):
             parts.append(b'"%s": [\n  %s\n ]' % (key.encode(), b",\n  ".join(map(encode, value))))
         else:
             parts.append(b'"%s": %s' % (key.encode(), encode(value)))
     return b"{\n %s\n}\n" % b",\n ".join(parts)
 
 
-def loads(content: bytes) -> Tree:
+def loads(content: bytes) -> Model:
     try:
         text = content.decode("utf-8-sig")
         version = msgspec.json.decode(text, type=_Header).version
@@ -90,9 +102,19 @@ def loads(content: bytes) -> Tree:
     schema = Schema(saved.columns, saved.named, saved.target, saved.classes)
     _check_schema(schema)
     _check_stakes(saved.stakes, len(schema.classes))
-    nodes, routes, totals = read_nodes(schema, saved.nodes, saved.smoothed)
+    common: dict[str, Any] = {
+        "learner": saved.learner,
+        "schema": schema,
+        "stakes": saved.stakes,
+        "notes": saved.notes,
+    }
+    if saved.rules is not None and saved.ordered is not None and saved.nodes is None:
+        parts = read_rules(schema, saved.rules, saved.counts or [])
+        return Rules(**common, **parts, ordered=saved.ordered)
+    if saved.nodes is None or saved.smoothed is None or saved.rules is not None:
+        raise ModelError("it is neither a whole tree nor whole rules")
     return Tree(
-        saved.learner, schema, nodes, routes, totals, saved.stakes, saved.smoothed, saved.notes
+        **common, **read_nodes(schema, saved.nodes, saved.smoothed), smoothed=saved.smoothed
     )
 
 

@@ -7,7 +7,7 @@ from hornbeam.arrays import Ints, Records
 NODE = np.dtype(
     [
         ("cut", "f8"),  # branch 0 takes values up to the cut. NaN: the test is on levels
-        ("column", "i4"),  # or LEAF
+        ("column", "i4"),  # or LEAF, or COMPLEX
         ("first_child", "i4"),
         ("n_children", "i4"),
         ("gap", "i4"),  # the branch that gaps and unseen values take, or DIVIDED
@@ -21,6 +21,7 @@ NODE = np.dtype(
 ROUTE = np.dtype([("level", "i4"), ("branch", "i4")], align=True)
 
 LEAF = -1
+COMPLEX = -2  # the model holds the complex, and branch 0 takes the rows that pass it
 DIVIDED = -1  # the row follows every branch, in proportion to their training rows
 AS_GAP = -1
 

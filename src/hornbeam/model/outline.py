@@ -1,15 +1,18 @@
-"""A tree in plain words, one line for each branch."""
+"""A model in plain words, one line for each branch or rule."""
 
+import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hornbeam.model.conditions import as_text
-from hornbeam.model.nodes import DIVIDED, LEAF
+from hornbeam.model.conditions import as_text, complex_words, n_conditions
+from hornbeam.model.nodes import DIVIDED, LEAF, SQUARES
 from hornbeam.text import printable
 
 if TYPE_CHECKING:
+    from hornbeam.model.base import Model
+    from hornbeam.model.rules import Rules
     from hornbeam.model.tree import Tree
 
 # Deeper lines give their depth as a number, so that the text grows only as the tree does.
@@ -17,13 +20,28 @@ _DEEPEST_INDENT = 24
 _CLASSES_SHOWN = 3
 
 
-def headline(tree: "Tree") -> str:
-    size = f"{counted(tree.n_conditions, 'condition')}, {counted(tree.weights[0], 'row')}"
-    return f"{printable(tree.learner)} tree for {as_text(tree.schema.target)}: {size}"
+def headline(model: "Model", kind: str) -> str:
+    size = f"{counted(model.n_conditions, 'condition')}, {counted(model.n_rows, 'row')}"
+    return f"{printable(model.learner)} {kind} for {as_text(model.schema.target)}: {size}"
 
 
-def lines(tree: "Tree") -> Iterator[str]:
-    yield headline(tree)
+def rule_lines(rules: "Rules") -> Iterator[str]:
+    yield headline(rules, "rules")
+    for at in range(len(rules.complexes) + 1):
+        words = "otherwise" if at else "always"
+        if at < len(rules.complexes):
+            words = "else if " if at and rules.ordered else "if "
+            words += complex_words(rules.schema, rules.complexes[at])
+        right, rows = rules.totals[at, rules.verdicts[at]], rules.weights[at]
+        accuracy = f", {math.floor(100 * right / rows + 1e-9)}% right" if rows else ""
+        yield f"{words} -> {_leaf(rules, at, accuracy)}"
+    if not rules.ordered and len(rules.complexes) > 1:
+        yield "Where several rules match, their class counts are added."
+    yield from _footnotes(rules, "rule")
+
+
+def tree_lines(tree: "Tree") -> Iterator[str]:
+    yield headline(tree, "tree")
     is_test = tree.nodes["column"] != LEAF
     waiting = _branches(tree, 0, 0) if is_test[0] else [(0, 0, "always")]
     while waiting:
@@ -40,15 +58,29 @@ def lines(tree: "Tree") -> Iterator[str]:
             "A missing value, or anything else that no branch names, follows every branch in "
             "proportion to its rows."
         )
-    if not tree.stakes.are_equal:
-        yield "Each leaf predicts the class of least expected cost, not always its commonest."
-    yield from map(printable, tree.notes)
+    yield from _footnotes(tree, "leaf")
+
+
+def _footnotes(model: "Model", part: str) -> Iterator[str]:
+    if not model.stakes.are_equal:
+        yield f"Each {part} predicts the class of least expected cost, not always its commonest."
+    yield from map(printable, model.notes)
 
 
 def _branches(tree: "Tree", node: int, depth: int) -> list[tuple[int, int, str]]:
     """A node's children with their wording, the first to be printed last."""
-    column = tree.schema.columns[tree.nodes[node]["column"]]
-    children = list(enumerate(tree.branches(node), tree.nodes[node]["first_child"]))
+    first, complex_ = (
+        tree.nodes[node]["first_child"],
+        tree.complexes[node] if tree.complexes else (),
+    )
+    if n_conditions(complex_) > 1:
+        return [
+            (first + 1, depth, "otherwise"),
+            (first, depth, complex_words(tree.schema, complex_)),
+        ]
+    selectors = list(complex_ or tree.branches(node))
+    column = tree.schema.columns[selectors[0].column]
+    children = list(enumerate(selectors + [one.opposite(column) for one in complex_], first))
     pair = column.kind == "nominal" and len(children) == 2
     if pair:  # "anything else" reads best after the side that names its values
         children.sort(key=lambda child: child[1].gap)
@@ -59,13 +91,13 @@ def _branches(tree: "Tree", node: int, depth: int) -> list[tuple[int, int, str]]
     ]
 
 
-def _leaf(tree: "Tree", node: int) -> str:
-    rows = counted(tree.weights[node], "row")
-    classes = tree.schema.classes
+def _leaf(model: "Model", part: int, accuracy: str = "") -> str:
+    rows = counted(model.weights[part], "row") + accuracy
+    classes = model.schema.classes
     if not classes:
-        return f"{float(tree.verdicts[node]):.10g} ({rows})"
-    verdict, counts = tree.verdicts[node], tree.totals[node]
-    if counts[verdict] == tree.weights[node]:
+        return f"{_mean(model, part)} ({rows})"
+    verdict, counts = model.verdicts[part], model.totals[part]
+    if counts[verdict] == model.weights[part]:
         return f"{as_text(classes[verdict])} ({rows})"
     present = np.flatnonzero(counts).tolist()
     present.sort(key=lambda label: (label != verdict, -counts[label]))
@@ -73,6 +105,13 @@ def _leaf(tree: "Tree", node: int) -> str:
     if len(present) > _CLASSES_SHOWN:
         shown.append(f"{_amount(counts[present[_CLASSES_SHOWN:]].sum())} other")
     return f"{as_text(classes[verdict])} ({rows}: {', '.join(shown)})"
+
+
+def _mean(model: "Model", part: int) -> str:
+    """Six digits, and more if the target varies little for its size."""
+    mean, spread = float(model.verdicts[part]), math.sqrt(model.totals[0, SQUARES] / model.n_rows)
+    extra = math.log10(abs(mean)) - math.log10(spread) if abs(mean) > spread > 0 else 0
+    return repr(float(f"{mean:.{6 + int(extra)}g}") if spread else mean).removesuffix(".0")
 
 
 def counted(number: float, noun: str) -> str:

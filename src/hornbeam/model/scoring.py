@@ -16,12 +16,15 @@ _LANES = 64
 
 class Arrivals(NamedTuple):
     leaves: Ints  # for a divided row, the leaf that gets the largest part
-    divided: Ints  # the rows that were divided
+    divided: Ints  # the rows that several parts of the model answer together
     mixed: Floats  # their class rates
 
 
 class Scorer:
-    """`mixture` has each node's share of its parent and its class rates, if rows are divided."""
+    """`mixture` has each node's share of its parent and its class rates, if rows are divided.
+
+    `parts` says which part of the model each node stands for, if not the one of its own number.
+    """
 
     def __init__(
         self,
@@ -29,17 +32,18 @@ class Scorer:
         nodes: Records,
         routes: Records,
         mixture: tuple[Floats, Floats] | None = None,
+        parts: Ints | None = None,
     ) -> None:
         nodes, routes = nodes.view(), routes.view()
         for array in (nodes, routes):  # one compiled variant serves drafts and models
             array.setflags(write=False)
         self.used = tested_columns(nodes)
         self._schema, self._nodes, self._routes = schema, nodes, routes
-        self._mixture = mixture
+        self._mixture, self._parts = mixture, parts
         self._at_widths: dict[tuple[int, ...], Records] = {(): nodes}
 
     def run(self, table: Table, team: Team) -> Arrivals:
-        leaves = np.empty(table.n_rows, np.int32)
+        leaves: Ints = np.empty(table.n_rows, np.int32)
         nodes = self._nodes_for(table)
         size = max(_BLOCK_CELLS // max(len(self.used), 16), 1024)
 
@@ -49,6 +53,8 @@ class Scorer:
             return found and (found[0] + start, found[1])
 
         divided = [found for found in team.map(score, range(0, table.n_rows, size)) if found]
+        if self._parts is not None:
+            leaves = self._parts.take(leaves)
         if not divided:
             return Arrivals(leaves, leaves[:0], np.empty(0))
         return Arrivals(leaves, *map(np.concatenate, zip(*divided, strict=True)))

@@ -5,7 +5,6 @@ and no file can describe a loop.
 """
 
 import math
-import warnings
 from typing import Annotated, Any, Literal, TypeAlias
 
 import msgspec
@@ -14,37 +13,45 @@ import numpy as np
 from hornbeam.arrays import Floats, Records
 from hornbeam.data.schema import Column, Level, Schema
 from hornbeam.errors import ModelError
+from hornbeam.model.base import Model
 from hornbeam.model.branches import routed_levels
-from hornbeam.model.conditions import time_text
+from hornbeam.model.condition_file import (
+    ConditionReader,
+    SavedSelector,
+    require,
+    write_bound,
+    write_complex,
+)
+from hornbeam.model.conditions import Complex
 from hornbeam.model.decision import row_sums
-from hornbeam.model.nodes import AS_GAP, DIVIDED, LEAF, NODE, ROUTE, WEIGHT
+from hornbeam.model.nodes import AS_GAP, COMPLEX, DIVIDED, LEAF, NODE, ROUTE, WEIGHT
 from hornbeam.model.tree import Tree
 
-_Count: TypeAlias = Annotated[float, msgspec.Meta(ge=0, le=1e200)]
+Count: TypeAlias = Annotated[float, msgspec.Meta(ge=0, le=1e200)]
 _Branch: TypeAlias = Annotated[int, msgspec.Meta(ge=0)]
 
 
 class SavedNode(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True, gc=False):
+    all: list[SavedSelector] | None = None
     column: str | None = None
     cut: Level | None = None  # with no values either, the test is whether the value is missing
     values: list[list[Level]] | None = None
     rest: _Branch | None = None
     gap: _Branch | Literal["divided"] | None = None
-    counts: list[_Count] | None = None
-    rows: _Count | None = None
+    counts: list[Count] | None = None
+    rows: Count | None = None
     mean: float | None = None
-    squares: _Count | None = None
+    squares: Count | None = None
 
 
-def require(holds: object, otherwise: str) -> None:
-    if not holds:
-        raise ModelError(otherwise)
+def write_totals(model: Model) -> list[Any]:
+    totals = model.totals
+    whole = model.schema.classes and (totals == np.rint(totals)).all() and totals.max() < 2**53
+    return list((totals.astype(np.int64) if whole else totals).tolist())
 
 
 def write_nodes(tree: Tree) -> list[SavedNode]:
-    nodes, totals = tree.nodes.tolist(), tree.totals
-    whole = tree.schema.classes and (totals == np.rint(totals)).all() and totals.max() < 2**53
-    rows = (totals.astype(np.int64) if whole else totals).tolist()
+    nodes, rows = tree.nodes.tolist(), write_totals(tree)
     saved, waiting = [], [0]
     while waiting:
         at = waiting.pop()
@@ -55,7 +62,10 @@ def write_nodes(tree: Tree) -> list[SavedNode]:
             node.counts = rows[at]
         else:
             node.rows, node.mean, node.squares = rows[at]
-        if index == LEAF:
+        waiting.extend(range(first_child + n_children - 1, first_child - 1, -1))
+        if index == COMPLEX:
+            node.all = write_complex(tree.schema, tree.complexes[at])
+        if index in (LEAF, COMPLEX):
             continue
         column = tree.schema.columns[index]
         node.column, node.gap = column.name, "divided" if gap == DIVIDED else gap
@@ -63,25 +73,17 @@ def write_nodes(tree: Tree) -> list[SavedNode]:
             groups = routed_levels(tree.nodes[at], tree.routes)
             node.values = [[column.levels[level] for level in group] for group in groups]
             node.rest = None if rest == AS_GAP else rest
-        elif cut != math.inf:
-            node.cut = _write_cut(column, cut)
-        waiting.extend(range(first_child + n_children - 1, first_child - 1, -1))
+        else:
+            node.cut = write_bound(column, cut)
     return saved
 
 
-def _write_cut(column: Column, cut: float) -> Level:
-    if column.kind == "ordinal":
-        return column.levels[int(cut)]
-    return cut if column.kind == "number" else time_text(column, cut)
-
-
-def read_nodes(
-    schema: Schema, saved: list[SavedNode], smoothed: bool
-) -> tuple[Records, Records, Floats]:
+def read_nodes(schema: Schema, saved: list[SavedNode], smoothed: bool) -> dict[str, Any]:
     """Kernels trust these arrays, so every index in them is checked or made here."""
     reader = _TestReader(schema)
     nodes: list[Any] = [None]
     totals: list[Any] = [None]
+    complexes: dict[int, Complex] = {}
     waiting = [(0, 0)]
     for number, node in enumerate(saved, 1):
         require(waiting, f"node {number} lies past the end of the tree")
@@ -89,6 +91,8 @@ def read_nodes(
         try:
             totals[at] = _read_totals(schema, node)
             cut, column, n_children, *test = reader.read(node)
+            if node.all is not None:
+                complexes[at] = reader.complex(node.all)
         except ModelError as error:
             raise ModelError(f"node {number}: {error}") from None
         first = len(nodes) if n_children else 0
@@ -97,9 +101,15 @@ def read_nodes(
         totals += [None] * n_children
         waiting.extend((first + branch, at) for branch in reversed(range(n_children)))
     require(not waiting, "the tree ends before all of its branches do")
-    arrays = np.array(nodes, NODE), np.array(reader.routes, ROUTE), np.array(totals, np.float64)
-    _check_weights(schema, arrays[0], arrays[2], smoothed)
-    return arrays
+    flat, sums = np.array(nodes, NODE), np.array(totals, np.float64)
+    _check_weights(schema, flat, sums, smoothed)
+    require(not complexes or flat["column"].max() < 0, "it mixes complexes with other tests")
+    return {
+        "nodes": flat,
+        "routes": np.array(reader.routes, ROUTE),
+        "totals": sums,
+        "complexes": tuple(complexes.get(at, ()) for at in range(len(flat) if complexes else 0)),
+    }
 
 
 def _read_totals(schema: Schema, node: SavedNode) -> Any:
@@ -123,23 +133,19 @@ def _check_weights(schema: Schema, nodes: Records, totals: Floats, smoothed: boo
     require(schema.classes or not (nodes["gap"] == DIVIDED).any(), "regression divides no row")
 
 
-class _TestReader:
+class _TestReader(ConditionReader):
     def __init__(self, schema: Schema) -> None:
+        super().__init__(schema)
         self.routes: list[tuple[int, int]] = []
-        self._columns = {column.name: (at, column) for at, column in enumerate(schema.columns)}
-        self._levels = {
-            column.name: {level: at for at, level in enumerate(column.levels)}
-            for column in schema.columns
-        }
 
     def read(self, node: SavedNode) -> tuple[Any, ...]:
         """The cut, column, number of children, gap, rest and range of routes."""
         if node.column is None:
             test = (node.cut, node.values, node.rest, node.gap)
             require(test == (None,) * 4, "its test names no column")
-            return 0.0, LEAF, 0, 0, 0, 0, 0
-        require(node.column in self._columns, f"it tests an unknown column, {node.column!r}")
-        index, column = self._columns[node.column]
+            return (0.0, LEAF, 0, 0, 0, 0, 0) if node.all is None else (0.0, COMPLEX, 2, 0, 0, 0, 0)
+        require(node.all is None, "it has two tests")
+        index, column = self.column(node.column)
         n_children = 2 if node.values is None else len(node.values)
         gap = DIVIDED if node.gap == "divided" else node.gap
         rest = AS_GAP if node.rest is None else node.rest
@@ -147,7 +153,8 @@ class _TestReader:
         if column.kind != "nominal":
             require(node.values is None and node.rest is None, "an ordered column takes a cut")
             require(node.cut is not None or gap == 1, "it has no cut")
-            return self._cut(column, node.cut), index, 2, gap, AS_GAP, 0, 0
+            cut = math.inf if node.cut is None else self.bound(column, node.cut)
+            return cut, index, 2, gap, AS_GAP, 0, 0
         require(node.cut is None and node.values and n_children > 1, "it needs lists of values")
         start = len(self.routes)
         self._add_routes(column, node.values or [], (gap, rest))
@@ -156,7 +163,7 @@ class _TestReader:
 
     def _add_routes(self, column: Column, groups: list[list[Level]], others: Any) -> None:
         routes = sorted(
-            (self._level(column, value), branch)
+            (self.level(column, value), branch)
             for branch, group in enumerate(groups)
             for value in group
         )
@@ -164,26 +171,3 @@ class _TestReader:
         reached = all(group or branch in others for branch, group in enumerate(groups))
         require(reached, "a branch takes no value")
         self.routes += routes
-
-    def _level(self, column: Column, value: Level) -> int:
-        levels = self._levels[column.name]
-        require(value in levels, f"{value!r} is not a level of {column.name!r}")
-        return levels[value]
-
-    def _cut(self, column: Column, cut: Level | None) -> float:
-        if cut is None:
-            return math.inf
-        if column.kind == "ordinal":
-            return self._level(column, cut)
-        if column.kind == "number":
-            number = type(cut) is float or (type(cut) is int and abs(cut) <= 2**53)
-            require(number, f"its cut, {cut!r}, is not a number")
-            return float(cut)
-        try:
-            with warnings.catch_warnings(action="error"):  # NumPy only warns of a time zone
-                moment = np.datetime64(str(cut), "D" if column.kind == "date" else "us")
-        except (ValueError, OverflowError, Warning):
-            moment = np.datetime64("NaT", "D")
-        ticks = float(moment.astype(np.int64))
-        require(abs(ticks) < 2**62, f"its cut, {cut!r}, is not a {column.kind}")
-        return ticks

@@ -2,14 +2,12 @@
 
 import numpy as np
 
-from hornbeam.arrays import Floats
 from hornbeam.learn.learner import Job
 from hornbeam.learn.tree import thresholds
 from hornbeam.learn.tree.draft import Draft, arrange
 from hornbeam.learn.tree.grower import grow
-from hornbeam.learn.tree.layout import GINI, SQUARED_ERROR, Policy, Source
-from hornbeam.model.decision import row_sums
-from hornbeam.model.nodes import LEAF, SQUARES
+from hornbeam.learn.tree.layout import Policy, Source
+from hornbeam.model.nodes import LEAF
 
 
 def grow_draft(policy: Policy, source: Source, job: Job) -> Draft:
@@ -31,16 +29,3 @@ def grow_draft(policy: Policy, source: Source, job: Job) -> Draft:
         else:
             nodes["cut"][ordered] = thresholds.between(schema, columns, low, high)
     return Draft(nodes, routes, grown.totals.take(order, axis=0))
-
-
-def impurities(totals: Floats, criterion: int, steer: Floats) -> Floats:
-    """Each node's weight times its impurity."""
-    if criterion == SQUARED_ERROR:
-        return totals[:, SQUARES].copy()
-    counts = totals * steer
-    weights = np.maximum(row_sums(counts), 1e-300)
-    if criterion == GINI:
-        return np.asarray(weights - np.einsum("ij,ij->i", counts, counts) / weights)
-    cells = np.flatnonzero(totals > 0)
-    nodes, present = cells // totals.shape[1], counts.take(cells)
-    return np.bincount(nodes, present * np.log2(weights[nodes] / present), len(totals))

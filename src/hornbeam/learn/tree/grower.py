@@ -77,6 +77,7 @@ def _grow_together(work: Workspace, team: Team, progress: Progress, size: int) -
 
     held = 0
     while (status := work.run(max(_SMALLEST_TASK // n_columns, 2))) != DONE:
+        progress(0.0)  # a sign of life
         if status == BUSY:
             continue
         if work.pending()[-1]["size"] > largest_task:

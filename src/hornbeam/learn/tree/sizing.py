@@ -8,9 +8,9 @@ import numpy as np
 
 from hornbeam.arrays import Floats, Ints
 from hornbeam.data.examples import Examples
+from hornbeam.learn.fitted import impurities
 from hornbeam.learn.tree.cost_complexity import collapse_points, sequence, sum_over_leaves
 from hornbeam.learn.tree.draft import Draft
-from hornbeam.learn.tree.drafting import impurities
 from hornbeam.learn.tree.layout import ENTROPY
 from hornbeam.model.decision import Stakes, row_sums
 from hornbeam.model.nodes import MEAN, SQUARES

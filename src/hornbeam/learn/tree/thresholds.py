@@ -18,7 +18,8 @@ def between(schema: Schema, columns: Ints, low: Floats, high: Floats) -> Floats:
     if schema.number_width:
         return shortest_decimals(low, high, np.full(len(low), schema.number_width == 32))
     kinds = np.array([column.kind for column in schema.columns])
-    cuts = np.floor(low / 2 + high / 2)  # right for days and for levels
+    with np.errstate(invalid="ignore"):
+        cuts = np.floor(low / 2 + high / 2)  # right for days and for levels
     at = np.flatnonzero((kinds == "number")[columns])
     cuts[at] = shortest_decimals(low[at], high[at], _singles(schema)[columns[at]])
     at = np.flatnonzero((kinds == "datetime")[columns])

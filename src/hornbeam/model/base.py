@@ -1,0 +1,122 @@
+"""What every model is: immutable, and complete without the learner that made it."""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from hornbeam.arrays import Array, Floats, Ints
+from hornbeam.data.schema import Schema
+from hornbeam.data.table import Table, encode_table
+from hornbeam.errors import HornbeamError
+from hornbeam.model.decision import Stakes, row_sums
+from hornbeam.model.scoring import Arrivals
+from hornbeam.threads import Team
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Model:
+    """`str(model)` is the model in words. Its parts are the nodes of a tree, or its rules."""
+
+    learner: str
+    schema: Schema
+    totals: Floats  # a row for each part: observed class counts, or weight, mean and squares
+    stakes: Stakes
+    notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        for value in vars(self).values():
+            if isinstance(value, np.ndarray):
+                frozen(value)
+
+    def predict(self, X: Any, *, n_jobs: int | None = None) -> Array:
+        """Each row's class of least expected cost, or its leaf's mean in a regression tree."""
+        found = self.answers(self.arrive(X, n_jobs))
+        return self.classes.take(found) if self.schema.classes else found
+
+    def predict_proba(self, X: Any, *, n_jobs: int | None = None) -> Floats:
+        """A column for each of `classes`."""
+        return self.probabilities(self.arrive(X, n_jobs))
+
+    def apply(self, X: Any, *, n_jobs: int | None = None) -> Ints:
+        """Each row's leaf, or the one with its largest part; or the first rule that it matches."""
+        return self.arrive(X, n_jobs).leaves.astype(np.intp)
+
+    def arrive(self, data: Any, n_jobs: int | None) -> Arrivals:
+        table = encode_table(self.schema, data, self.used_columns)
+        with Team.for_job(n_jobs, 2 * table.n_rows) as team:
+            return self.arrivals(table, team)
+
+    def answers(self, arrivals: Arrivals) -> Array:
+        found = self.verdicts.take(arrivals.leaves)
+        if len(arrivals.divided):
+            found[arrivals.divided] = self.stakes.decide(arrivals.mixed)
+        return found
+
+    def probabilities(self, arrivals: Arrivals) -> Floats:
+        if not self.schema.classes:
+            raise HornbeamError("a regression tree has no class probabilities")
+        rates = self.rates.take(arrivals.leaves, axis=0)
+        if len(arrivals.divided):
+            rates[arrivals.divided] = arrivals.mixed
+        return rates
+
+    @cached_property
+    def classes(self) -> Array:
+        labels = self.schema.classes
+        plain = not any(isinstance(label, str) or abs(label) >= 2**63 for label in labels)
+        return frozen(np.array(labels, None if plain else object))
+
+    @cached_property
+    def weights(self) -> Floats:
+        """The training rows of each part."""
+        return frozen(row_sums(self.totals))
+
+    @cached_property
+    def verdicts(self) -> Array:
+        """What each part predicts: a position in `classes`, or a mean."""
+        return frozen(self.stakes.decide(self.rates))
+
+    @cached_property
+    def rates(self) -> Floats:
+        """Each part's class probabilities."""
+        raise NotImplementedError
+
+    @cached_property
+    def n_conditions(self) -> int:
+        """One for each bound, set of values or test for a gap. A test of k branches has k - 1."""
+        raise NotImplementedError
+
+    @cached_property
+    def n_rows(self) -> float:
+        raise NotImplementedError
+
+    @cached_property
+    def used_columns(self) -> list[int]:
+        raise NotImplementedError
+
+    def arrivals(self, table: Table, team: Team) -> Arrivals:
+        raise NotImplementedError
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self.__post_init__()
+
+    def _content(self) -> tuple[Any, ...]:
+        parts = self.__getstate__().values()
+        return tuple(part.tobytes() if isinstance(part, np.ndarray) else part for part in parts)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Model) and self._content() == other._content()
+
+    def __hash__(self) -> int:
+        return hash(self._content())
+
+
+def frozen(array: Array) -> Array:
+    array.setflags(write=False)
+    return array

@@ -1,0 +1,68 @@
+"""A fitted list or set of rules."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from hornbeam.arrays import Floats
+from hornbeam.data.table import Table
+from hornbeam.model import lowering, outline
+from hornbeam.model.base import Model, frozen
+from hornbeam.model.conditions import Complex, n_conditions
+from hornbeam.model.decision import smoothed_rates
+from hornbeam.model.scoring import Arrivals, Scorer
+from hornbeam.threads import Team
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Rules(Model):
+    """In a list the first rule that matches decides. In a set, those that match add their counts.
+
+    `totals` has a row for each rule, one for the rows that match none, and last one for all rows.
+    """
+
+    complexes: tuple[Complex, ...]
+    ordered: bool
+
+    @cached_property
+    def n_conditions(self) -> int:
+        return sum(map(n_conditions, self.complexes))
+
+    @cached_property
+    def n_rows(self) -> float:
+        return float(self.weights[-1])
+
+    @cached_property
+    def rates(self) -> Floats:
+        """If every training row matched some rule, the default has the rates of all rows."""
+        counts = np.where(self.weights[:, None] > 0, self.totals, self.totals[-1])
+        return frozen(smoothed_rates(counts, self.totals[-1], self.stakes))
+
+    @cached_property
+    def used_columns(self) -> list[int]:
+        return sorted({selector.column for complex_ in self.complexes for selector in complex_})
+
+    def arrivals(self, table: Table, team: Team) -> Arrivals:
+        if self.ordered:
+            return self._scorers[0].run(table, team)
+        first = np.full(table.n_rows, len(self.complexes), np.int32)
+        counts, several = np.zeros((table.n_rows, self.totals.shape[1])), np.zeros(len(first), bool)
+        for rule in reversed(range(len(self.complexes))):
+            rows = np.flatnonzero(self._scorers[rule].run(table, team).leaves == 0)
+            several[rows] = first[rows] < len(self.complexes)
+            first[rows] = rule
+            counts[rows] += self.totals[rule]
+        rows = np.flatnonzero(several)
+        return Arrivals(first, rows, smoothed_rates(counts[rows], self.totals[-1], self.stakes))
+
+    @cached_property
+    def _scorers(self) -> list[Scorer]:
+        lists = [self.complexes] if self.ordered else [(complex_,) for complex_ in self.complexes]
+        return [lowering.list_scorer(self.schema, complexes) for complexes in lists]
+
+    def __str__(self) -> str:
+        return "\n".join(outline.rule_lines(self))
+
+    def __repr__(self) -> str:
+        return f"<{outline.headline(self, 'rules')}>"
