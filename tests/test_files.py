@@ -3,9 +3,10 @@ import gzip
 import io
 import subprocess
 import sys
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from pathlib import Path
 
+import pandas as pd
 import polars as pl
 import pytest
 from hypothesis import given, settings
@@ -13,7 +14,7 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 from hornbeam.data.files import read_as, read_table
-from hornbeam.errors import DataError
+from hornbeam.errors import DataError, HornbeamWarning
 
 PENGUINS = Path(__file__).parents[1] / "examples" / "penguins.csv"
 
@@ -71,8 +72,8 @@ def test_ways_of_saving_give_the_same_table(write, content):
         ),
         (
             ["2024-01-02T03:00Z", "2024-01-02 05:00:00+02:00"],
-            pl.Datetime("us"),
-            [datetime(2024, 1, 2, 3)] * 2,
+            pl.Datetime("us", "UTC"),
+            [datetime(2024, 1, 2, 3, tzinfo=UTC)] * 2,
         ),
         (["", ""], pl.String, [None, None]),
     ],
@@ -204,6 +205,47 @@ def test_parquet_is_as_stored_and_imports_no_csv_library(tmp_path):
         "assert not {'clevercsv', 'charset_normalizer'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, path], check=True)
+
+
+def test_one_kind_of_separator_needs_no_detector(write):
+    script = (
+        "import sys; from hornbeam.data.files import read_table;"
+        "assert read_table(sys.argv[1]).columns == ['a,b', 'c'] and 'clevercsv' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", script, write('"a,b";c\nx,y;1\n')], check=True)
+
+
+@pytest.fixture
+def from_pandas(write):
+    table = pd.DataFrame(
+        {
+            "size": pd.Categorical(["large", "small", None], ["small", "medium", "large"], True),
+            "code": pd.Categorical([3, 1, 2]),
+            "*": pd.Categorical(["", "a", " "]),
+            "day": pd.PeriodIndex(["2024-02-03", "1969-12-31", None], freq="D"),
+            "month": pd.PeriodIndex(["2024-02", "1969-12", None], freq="M"),
+            "quarter": pd.PeriodIndex(["2024Q2", "1969Q4", None], freq="Q"),
+        },
+        index=pd.MultiIndex.from_arrays([[5, 3, 9], list("uvw")], names=[None, "id"]),
+    )
+    return write(table.to_parquet(row_group_size=2), "t.parquet")
+
+
+def test_parquet_follows_the_notes_of_pandas(from_pandas):
+    table = read_table(from_pandas)
+    assert table.columns == ["id", "size", "code", "*", "day", "month", "quarter"]
+    assert table.dtypes[1:3] == [pl.Enum(["small", "medium", "large"]), pl.Categorical]
+    assert table.rows() == [
+        ("u", "large", "3", None, date(2024, 2, 3), date(2024, 2, 1), date(2024, 4, 1)),
+        ("v", "small", "1", "a", date(1969, 12, 31), date(1969, 12, 1), date(1969, 10, 1)),
+        ("w", None, "2", None, None, None, None),
+    ]
+
+
+def test_an_order_is_not_lost_in_silence(from_pandas, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
+    with pytest.warns(HornbeamWarning, match="'size' is read without its order"):
+        read_table(from_pandas)
 
 
 WORDS = st.text("ab é,;|\t\"'\\\n", max_size=8).map(lambda inner: f"w{inner}z")

@@ -311,7 +311,7 @@ def test_cross_validated_losses_and_the_one_standard_error_rule(learner, seed):
 
 @pytest.mark.parametrize("learner", LEARNERS)
 @pytest.mark.parametrize("prune", [False, True])
-@pytest.mark.parametrize("n_rows", [40, 150, 600])  # the last is binned only when repeated
+@pytest.mark.parametrize("n_rows", [70, 150, 600])  # the last is binned only when repeated
 def test_whole_weights_are_repeated_rows(learner, prune, n_rows):
     rng = np.random.default_rng(n_rows)
     n_classes = 0 if learner == "regression" else 2 + (n_rows == 150)

@@ -8,6 +8,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
+import hornbeam
 from hornbeam import C45Classifier, CARTClassifier, HornbeamError, HornbeamWarning, ID3Classifier
 
 
@@ -82,6 +83,8 @@ SIZES = ["small", "medium", "large"]
         pd.DataFrame({"size": pd.Categorical(SIZES, SIZES, ordered=True)}),
         pl.DataFrame({"size": pl.Series(SIZES, dtype=pl.Enum(SIZES))}),
         pa.table({"size": pa.DictionaryArray.from_arrays([0, 1, 2], SIZES, ordered=True)}),
+        {"size": pd.Categorical(SIZES, SIZES, ordered=True)},
+        {"size": pd.CategoricalIndex(SIZES, SIZES, ordered=True)},
     ],
 )
 def test_an_ordered_category_is_cut_in_its_order(table):
@@ -171,6 +174,13 @@ def test_any_memory_layout_is_scored_alike():
         ({"x": [[1], [2]]}, [0, 1], "'x' holds list"),
         ([[1, 2], [3]], [0, 1], "row 2 has 1 values"),
         (pd.DataFrame([[1, 2]], columns=["a", "a"]), [0], "more than one column is named 'a'"),
+        (pd.DataFrame({"x": [1, 2]}).to_dict(), [0, 1], "'x' is a dict, not a column"),
+        ({"x": [1, 2]}, {0: "a", 1: "b"}, "'y' is a dict"),
+        ({"x": ["a", "\udc80"]}, [0, 1], "'x' holds a lone surrogate"),
+        ({"x": [None, "\udc80"]}, [0, 1], "'x' holds a lone surrogate"),
+        ({"\udc80": [1, 2]}, [0, 1], "a name holds a lone surrogate"),
+        ({"x": [1, 10**400]}, [0, 1], "too large for a 64-bit float"),
+        ({"x": [dt.datetime(2024, 1, 1, tzinfo=z) for z in (None, dt.UTC)]}, [0, 1], "time zone"),
         ("table.csv", [0], "not str"),
     ],
 )
@@ -182,3 +192,96 @@ def test_a_table_that_cannot_be_used_says_why(X, y, message):
 def test_text_among_numbers_at_prediction_is_named():
     with pytest.raises(HornbeamError, match=r"'x' held numbers .* 'many'"):
         full_tree({"x": [1, 2]}, [0, 1]).predict({"x": ["1", "many"]})
+
+
+NAIVE = pd.to_datetime(["2024-01-01 00:00", "2024-01-02 10:30"])
+ZONED = NAIVE.tz_localize("Asia/Tokyo")
+
+
+@pytest.mark.parametrize("form", [pd.Series, list, lambda times: [*map(str, times)]])
+@pytest.mark.parametrize(
+    ("learnt", "other"), [(NAIVE, ZONED), (NAIVE.normalize(), ZONED), (ZONED, NAIVE)]
+)
+@pytest.mark.filterwarnings("error")
+def test_times_with_and_without_a_zone_do_not_mix(learnt, other, form):
+    tree = full_tree({"t": learnt}, ["a", "b"])
+    assert tree.predict({"t": form(learnt)}).tolist() == ["a", "b"]
+    assert len(tree.predict({"t": form(pd.DatetimeIndex([None], tz=other.tz))})) == 1
+    with pytest.raises(HornbeamError, match=r"'t' had (a|no) time zone in training"):
+        tree.predict({"t": form(other)})
+
+
+@pytest.mark.parametrize("times", [NAIVE, NAIVE.normalize(), ZONED, NAIVE.tz_localize("UTC")])
+@pytest.mark.filterwarnings("error")
+def test_times_as_categories_have_one_spelling(times):
+    forms = [times, pd.Categorical(times), list(times), pa.array(times).dictionary_encode()]
+    trees = [full_tree({"t": form}, ["a", "b"], categorical="all") for form in forms]
+    assert all(tree.model_ == trees[0].model_ for tree in trees)
+    text = [*map(str, times)]
+    assert trees[0].predict({"t": text}).tolist() == ["a", "b"]
+    assert full_tree({"t": text}, ["a", "b"]).predict({"t": times}).tolist() == ["a", "b"]
+
+
+@pytest.mark.parametrize("dtype", [float, int])
+def test_numbered_columns_in_another_order_match_by_label(dtype):
+    table = pd.DataFrame([[1, 9, 5], [9, 1, 5]], dtype=dtype)
+    moved = table[[1, 2, 0]]
+    assert full_tree(table, ["a", "b"]).predict(moved).tolist() == ["a", "b"]
+    tree = full_tree(moved, ["a", "b"])
+    assert tree.predict(table).tolist() == tree.predict(moved.to_numpy()).tolist() == ["a", "b"]
+
+
+def test_codes_that_differ_in_spelling_stay_apart():
+    tree = ID3Classifier().fit({"c": ["01", "1", "2", "1.10", "x", "x"]}, list("abcdee"))
+    assert tree.predict({"c": ["01", "1", "1.0", "2.0"]}).tolist() == list("abbc")
+    assert tree.predict({"c": [1, 2]}).tolist() == list("bc")
+    with pytest.warns(HornbeamWarning, match="3 in 'c'"):
+        assert tree.predict({"c": ["001", "02", "1.1"]}).tolist() == list("eee")
+
+
+@pytest.mark.parametrize("form", [list, pl.Series, pa.array, lambda c: pd.array(c, "Int64")])
+@pytest.mark.filterwarnings("error")
+def test_large_codes_stay_exact_beside_a_gap(form):
+    table = {"c": form([2**60 + 1, 2**60 + 2, None])}
+    for learnt in (table, {"c": [2**60 + 1, 2**60 + 2, 2**60 + 2]}):
+        tree = full_tree(learnt, list("abb"), categorical=["c"])
+        assert tree.predict(table).tolist() == list("abb")
+    apart = {"c": form([2**60, 2**61, None])}
+    tree = full_tree(apart, list("abb"))
+    assert tree.model_.schema.columns[0].kind == "number"
+    assert tree.predict(apart).tolist() == list("abb")
+
+
+CODES = pa.table({"c": pa.chunked_array([[3, 1], [None, 2]]).dictionary_encode()})
+
+
+@pytest.mark.parametrize(
+    "table",
+    [CODES, CODES.to_pandas(types_mapper=pd.ArrowDtype), {"c": pd.Categorical([3, 1, None, 2])}],
+)
+def test_numbered_categories_are_not_cut(table):
+    tree = full_tree(table, list("aabb"))
+    column = tree.model_.schema.columns[0]
+    assert (column.kind, column.levels) == ("nominal", (1, 2, 3))
+    assert tree.predict({"c": [1, 2, 3]}).tolist() == list("aba")
+
+
+@pytest.mark.parametrize("cells", [pd.Categorical([1.5, np.inf]), ["x", np.inf]])
+@pytest.mark.filterwarnings("error")
+def test_an_infinite_category_can_be_saved(cells, tmp_path):
+    hornbeam.save(full_tree({"c": cells}, ["a", "b"], categorical=0), tmp_path / "m.json")
+    assert hornbeam.load(tmp_path / "m.json").predict({"c": cells}).tolist() == ["a", "b"]
+
+
+def test_a_label_that_is_no_class_is_reported():
+    with pytest.warns(HornbeamWarning, match="costs names 'bb', which is ignored"):
+        full_tree([[0], [1]], ["a", "b"], costs={"a": {"b": 2}, "bb": {"a": 9}})
+
+
+def test_messages_allow_for_rows_of_weight_zero():
+    X = [[0], [1], [2]]
+    with pytest.raises(HornbeamError, match="weight 0"):
+        CARTClassifier(costs=1 - np.eye(3)).fit(X, list("abc"), [0, 1, 1])
+    for estimator in (CARTClassifier(), hornbeam.CARTRegressor()):
+        with pytest.raises(HornbeamError, match="in row 3"):
+            estimator.fit(X, [1, 2, None], [0, 1, 1])

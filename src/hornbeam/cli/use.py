@@ -42,5 +42,7 @@ def predict(
     elif sys.stdout.isatty():
         print(*map(printable, content.decode().splitlines()), sep="\n", flush=True)
     else:
-        sys.stdout.buffer.write(content)
+        rest = memoryview(content)
+        while rest:  # an unbuffered stream may take only a part
+            rest = rest[sys.stdout.buffer.write(rest) :]
         sys.stdout.flush()

@@ -64,7 +64,7 @@ def _as_datetime(column: pl.Series) -> pl.Series:
     if local.count() and zoned.count():
         cell = _first(column, local.is_not_null())
         raise DataError(f"{cell} has no time zone, but other rows do. Give one in all or none.")
-    return local.fill_null(zoned.dt.replace_time_zone(None))
+    return zoned if zoned.count() else local
 
 
 _PARSERS: dict[Kind, Callable[[pl.Series], pl.Series]] = {

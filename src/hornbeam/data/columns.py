@@ -1,5 +1,7 @@
 """Decides how a column is treated when learning, and encodes it that way ever after."""
 
+import datetime as dt
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
@@ -8,11 +10,14 @@ import numpy as np
 
 from hornbeam.arrays import Array, Floats
 from hornbeam.data.schema import Column, Level
-from hornbeam.data.values import Levels, Times, Values, as_levels, refuse_merged, tidy
+from hornbeam.data.values import Levels, Times, Values, as_amounts, as_levels, refuse_merged, tidy
 from hornbeam.errors import DataError
+
+_ZONED = re.compile(r":\d\d[.\d]* ?(Z|[+-]\d\d(:?\d\d)?)$")
 
 
 def learn_column(name: str, values: Values, categorical: bool) -> tuple[Column, Floats]:
+    values = values if categorical else as_amounts(values, name)
     if categorical or isinstance(values, Levels):
         found = tidy(as_levels(values))
         if not categorical and not found.declared:
@@ -38,6 +43,8 @@ def encode_column(column: Column, values: Values) -> tuple[Floats, int]:
     if isinstance(values, Times):
         if column.kind == "number":
             raise DataError(f"column {column.name!r} held numbers in training, but now has dates")
+        if values.utc != column.utc and not np.isnat(values.moments).all():
+            raise _zone_mismatch(column)
         return _encode_times(column, values.moments), 0
     if column.kind != "number" and not np.isnan(values).all():
         raise DataError(f"column {column.name!r} held dates in training, but now has numbers")
@@ -92,17 +99,37 @@ def _encode_times(column: Column, moments: Array) -> Floats:
     return np.where(np.isnat(ticks), np.nan, ticks.view(np.int64))
 
 
+def _zone_mismatch(column: Column) -> DataError:
+    was, now = ("a", "none: add the zone") if column.utc else ("no", "one: give local times")
+    return DataError(f"column {column.name!r} had {was} time zone in training, but now has {now}")
+
+
+def _parse_time(column: Column, text: str) -> np.datetime64:
+    if _ZONED.search(text):
+        if not column.utc:
+            raise _zone_mismatch(column)
+        return np.datetime64(
+            dt.datetime.fromisoformat(text).astimezone(dt.UTC).replace(tzinfo=None)
+        )
+    moment = np.datetime64(text, "us")
+    if column.utc and not np.isnat(moment):
+        raise _zone_mismatch(column)
+    return moment
+
+
 def _parse_levels(column: Column, values: Levels) -> Floats:
     """Read numbers or dates that arrive as text or as categories."""
     parse: Callable[[Level], object] = float
     if column.kind != "number":
-        parse = lambda level: np.datetime64(str(level), "us")  # noqa: E731
+        parse = lambda level: _parse_time(column, str(level))  # noqa: E731
     parsed = []
     values = tidy(values._replace(declared=False))
     for level in values.levels:
         try:
             parsed.append(parse(level))
-        except ValueError:
+        except DataError:
+            raise
+        except (ValueError, OverflowError):
             raise DataError(
                 f"column {column.name!r} held {column.kind}s in training, but now has {level!r}"
             ) from None
@@ -122,18 +149,42 @@ def _encode_levels(column: Column, values: Levels) -> tuple[Floats, int]:
 def match_levels(known: Sequence[Level], given: Sequence[Level]) -> list[float]:
     """Each given level's position among the known ones, or NaN.
 
-    A file or another library may hand back 7 as "7" or 7.0, and True as "true".
+    A file or another library may hand back 7 as "7", 7.0 or "7.0", True as "true", and a time in
+    several ways. A level that could be either of two known ones is neither.
     """
     position: dict[Level, float] = {level: at for at, level in enumerate(known)}
     if all(level in position for level in given):
         return [position[level] for level in given]
-    text = {level for level in given if isinstance(level, str)}
-    alike = {_meaning(level): at for level, at in position.items() if not isinstance(level, str)}
-    spelt = {_meaning(level): at for level, at in position.items() if isinstance(level, str)}
-    return [
-        position.get(level, (alike if level in text else spelt).get(_meaning(level), np.nan))
-        for level in given
-    ]
+    spelt = _by_key([_spelling(level) for level in known])
+    meant = _by_key([_meaning(level) for level in known])
+
+    def find(level: Level) -> float:
+        if not isinstance(level, str):
+            return spelt.get(_spelling(level), meant.get(level, np.nan))
+        # Text that is known as text must be spelt alike: "01" and "1" may be two codes.
+        at = meant.get(_meaning(level), np.nan)
+        typed = at == at and not isinstance(known[int(at)], str)
+        return spelt.get(_spelling(level), at if typed else np.nan)
+
+    return [position[level] if level in position else find(level) for level in given]
+
+
+def _by_key(keys: Sequence[object]) -> dict[object, float]:
+    found: dict[object, float] = {}
+    for at, key in enumerate(keys):
+        found[key] = np.nan if key in found else at
+    return found
+
+
+def _spelling(level: Level) -> object:
+    """The text, less what differs only from one writer of files to another."""
+    text = str(level)
+    if text.endswith(".0") and text[:-2].lstrip("-").isdigit():
+        return text[:-2]
+    if text[4:5] == text[7:8] == "-":
+        with suppress(ValueError):
+            return dt.datetime.fromisoformat(text)
+    return text.lower() if text.lower() in ("true", "false") else text
 
 
 def _meaning(level: Level) -> Level:

@@ -52,18 +52,19 @@ def _decode(data: bytes) -> str:
 
 
 def _separator(text: str) -> str:
-    import clevercsv
-
-    # The header is the sample, so that no value can sway the choice. Rows join it only where
-    # it holds two kinds of separator ("weight, kg;height, cm").
+    # The header decides, so that no value can sway the choice. Rows join it only where it holds
+    # two kinds of separator ("weight, kg;height, cm").
     lines = re.sub('"[^"]*"', "x", text[:100_000]).split("\n", 20)[:20]
     kinds = set(lines[0]) & set(_SEPARATORS)
-    sample = "\n".join(lines) if len(kinds) > 1 else re.sub(f"[^{_SEPARATORS}]+", "x", lines[0])
-    dialect = clevercsv.Detector().detect(sample, delimiters=list(_SEPARATORS))
+    if len(kinds) < 2:
+        return min(kinds, default=",")
+    import clevercsv  # Late: it takes longer to import than a small table takes to fit.
+
+    dialect = clevercsv.Detector().detect("\n".join(lines), delimiters=list(_SEPARATORS))
     separator: str = dialect.delimiter if dialect else ""
-    if kinds and separator not in kinds:
+    if separator not in kinds:
         raise DataError("the separator is unclear. Quote any name that holds , ; | or a tab.")
-    return separator or ","
+    return separator
 
 
 def _split_regular(text: str, separator: str) -> pl.DataFrame | None:

@@ -9,7 +9,16 @@ from hornbeam.arrays import Array, Bools, Floats, Ints
 from hornbeam.data.frames import open_frame, open_series
 from hornbeam.data.schema import Level, Schema
 from hornbeam.data.table import Categorical, Table, learn_table
-from hornbeam.data.values import Levels, Times, Values, as_levels, take, tidy
+from hornbeam.data.values import (
+    Levels,
+    Times,
+    Values,
+    as_amounts,
+    as_levels,
+    refuse_surrogates,
+    take,
+    tidy,
+)
 from hornbeam.errors import DataError
 
 MOST_ROWS = 2**30 - 1
@@ -58,11 +67,14 @@ def gather_examples(
     if frame.n_rows > MOST_ROWS:
         raise DataError(f"a table may have up to {MOST_ROWS:,} rows")
     name = target.name if isinstance(getattr(target, "name", None), str) and target.name else "y"
+    refuse_surrogates([name])
     values = _one_for_each_row(target, name, frame.n_rows)
     weights, quantum, kept = _weights(sample_weight, frame.n_rows)
     rows = None if kept is None else np.flatnonzero(kept)
     values = values if rows is None else take(values, rows)
-    classes, targets = ((), _numbers(values, name)) if regression else _classes(values, name)
+    classes, targets = (
+        ((), _numbers(values, name, rows)) if regression else _classes(values, name, rows)
+    )
     columns, table = learn_table(frame, categorical, rows)
     schema = Schema(columns, frame.names is not None, name, classes)
     return Examples(schema, table, targets, weights, quantum, kept)
@@ -84,8 +96,10 @@ def _weights(sample_weight: Any, n_rows: int) -> tuple[Floats, float, Bools | No
     if not hasattr(sample_weight, "__len__") or isinstance(sample_weight, range):
         sample_weight = np.broadcast_to(np.asarray(sample_weight), n_rows)
     given = _one_for_each_row(sample_weight, "sample_weight", n_rows)
-    if isinstance(given, Levels) and all(type(level) is bool for level in given.levels):
-        given = np.array([*given.levels, np.nan])[given.codes]
+    if isinstance(given, Levels) and (
+        given.numeric or all(type(level) is bool for level in given.levels)
+    ):
+        given = np.array([*given.levels, np.nan], np.float64)[given.codes]
     if not isinstance(given, np.ndarray) or not (np.isfinite(given) & (given >= 0)).all():
         raise DataError("each sample_weight must be a finite number, and not negative")
     kept = None if given.all() else given > 0
@@ -103,22 +117,31 @@ def _quantum(total: float) -> float:
     return math.ldexp(1.0, math.frexp(total)[1] - 52)
 
 
-def _numbers(values: Values, name: str) -> Floats:
+def _first_row(where: Bools, rows: Ints | None) -> int:
+    """Counted from 1 among the user's rows, those of weight 0 too."""
+    first = where.argmax()
+    return int(first if rows is None else rows[first]) + 1
+
+
+def _numbers(values: Values, name: str, rows: Ints | None) -> Floats:
+    values = as_amounts(values, name)
     if not isinstance(values, np.ndarray):
         raise DataError(f"regression needs a numeric target, which {name!r} is not")
     numbers = values.astype(np.float64)
     if not np.isfinite(numbers).all():
-        row = np.flatnonzero(~np.isfinite(numbers))[0]
-        raise DataError(f"the target {name!r} is missing (NaN) or infinite in row {row + 1}")
+        row = _first_row(~np.isfinite(numbers), rows)
+        raise DataError(f"the target {name!r} is missing (NaN) or infinite in row {row}")
     largest = np.abs(numbers).max()
     if largest > 1e60 or 0 < largest < 1e-60:  # its squared errors are squared again
         raise DataError(f"the target {name!r} must be of a size from 1e-60 to 1e60: rescale it")
     return numbers
 
 
-def _classes(values: Values, name: str) -> tuple[tuple[Level, ...], Ints]:
+def _classes(values: Values, name: str, rows: Ints | None) -> tuple[tuple[Level, ...], Ints]:
     if isinstance(values, Times):
         raise DataError(f"Unknown label type: {name!r} holds dates. Turn them into text")
+    if isinstance(values, Levels) and any(type(level) is float for level in values.levels):
+        values = as_amounts(values, name)
     floats = isinstance(values, np.ndarray) and values.dtype.kind == "f"
     if isinstance(values, np.ndarray) and floats:
         known = values[values == values]
@@ -130,8 +153,8 @@ def _classes(values: Values, name: str) -> tuple[tuple[Level, ...], Ints]:
     found = _small_whole_numbers(values) or as_levels(values)
     found = tidy(found._replace(declared=False))
     if found.codes.min() < 0:
-        row = np.flatnonzero(found.codes < 0)[0]
-        raise DataError(f"the target {name!r} is missing (NaN) in row {row + 1}")
+        row = _first_row(found.codes < 0, rows)
+        raise DataError(f"the target {name!r} is missing (NaN) in row {row}")
     if len(found.levels) > MOST_CLASSES:
         raise DataError(
             f"the target {name!r} has {len(found.levels):,} classes; the limit is {MOST_CLASSES:,}"

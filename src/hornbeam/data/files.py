@@ -3,7 +3,8 @@
 import gzip
 import os
 import zlib
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +14,7 @@ import polars as pl
 
 from hornbeam.data import cells, delimited
 from hornbeam.data.cells import Kind
+from hornbeam.data.parquet import read_parquet
 from hornbeam.errors import DataError
 
 
@@ -21,33 +23,55 @@ def read_table(
 ) -> pl.DataFrame:
     """Read a file, judging each column's type from all of its cells.
 
-    Columns named in `categorical` stay text. Parquet comes back as stored.
+    Columns named in `categorical` stay text. Parquet keeps its types.
     """
+    if isinstance(categorical, str) and categorical != "all":
+        categorical = [categorical]
+    return read_with_text(path, lambda names: names if categorical == "all" else categorical)[0]
+
+
+def read_with_text(
+    path: str | os.PathLike[str], categorical: Callable[[list[str]], Collection[str]]
+) -> tuple[pl.DataFrame, pl.DataFrame | None]:
+    """The table, and its cells as typed unless it is Parquet. `categorical` picks among names."""
     with _naming(path):
         data = _load(path)
         if _is_parquet(path, data):
-            return _read_parquet(data)
+            return read_parquet(data), None
         header, body, separator = delimited.split(data)
         delimited.check_layout(header, body)
-        table = delimited.name_columns(header, body, needed=header)
-        if isinstance(categorical, str):
-            categorical = table.columns if categorical == "all" else [categorical]
-        names = [name for name in table.columns if name not in categorical]
-        return _retype(table, names, lambda column, _: cells.infer(column, separator))
+        text = delimited.name_columns(header, body, needed=header)
+        names = set(text.columns).difference(categorical(text.columns))
+        return _retype(text, names, lambda column, _: cells.infer(column, separator)), text
 
 
 def read_as(path: str | os.PathLike[str], kinds: Mapping[str, Kind]) -> pl.DataFrame:
     """Read a file with no guessing: columns named in `kinds` get that type, others stay text.
 
-    Names that the file lacks are ignored. Parquet comes back as stored.
+    Names that the file lacks are ignored, and so are spaces around them. Parquet keeps its types.
     """
     with _naming(path):
         data = _load(path)
         if _is_parquet(path, data):
-            return _read_parquet(data)
+            table = read_parquet(data)
+            padded = respellings(table.columns, kinds.keys() - table.columns)
+            if len(set(padded.values())) == len(padded):
+                table.columns = [
+                    name if name in kinds else padded.get(name, name) for name in table.columns
+                ]
+            return table
         header, body, _ = delimited.split(data, keep_gap_rows=True)
-        table = delimited.name_columns(header, body, needed=kinds)
+        padded = respellings(header, kinds)
+        table = delimited.name_columns([padded.get(name, name) for name in header], body, kinds)
         return _retype(table, kinds, lambda column, name: cells.convert(column, kinds[name]))
+
+
+def respellings(given: Iterable[str], known: Collection[str]) -> dict[str, str]:
+    """Text that is not known as it stands, but is one known text if both are trimmed."""
+    counts = Counter(text.strip() for text in known)
+    trimmed = {text.strip(): text for text in known if counts[text.strip()] == 1}
+    strange = (text for text in given if text not in known)
+    return {text: trimmed[text.strip()] for text in strange if text.strip() in trimmed}
 
 
 def _retype(
@@ -93,10 +117,3 @@ def _is_parquet(path: str | os.PathLike[str], data: bytes) -> bool:
     # A header may begin with "PAR1" too, but no text holds a NUL.
     signed = data.startswith(b"PAR1") and b"\0" in data
     return signed or (bool(data) and Path(path).suffix.lower() == ".parquet")
-
-
-def _read_parquet(data: bytes) -> pl.DataFrame:
-    try:
-        return pl.read_parquet(data, glob=False)
-    except (*delimited.POLARS_ERRORS, OSError):
-        raise DataError("the Parquet file is damaged or cut short.") from None

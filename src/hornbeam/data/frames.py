@@ -6,7 +6,7 @@ Every other dataframe goes through narwhals to polars.
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,6 +26,7 @@ class Frame(NamedTuple):
     n_columns: int
     values: Callable[[int], v.Values]  # of the column at a position
     matrix: Array | None = None  # all cells, if they are floats of one width
+    numbered: bool = False  # pandas' labels 0, 1, 2 ... stand where names would
 
 
 def default_name(position: int) -> str:
@@ -51,6 +52,8 @@ def open_frame(table: Any) -> Frame:
 
 
 def open_series(series: Any, name: str) -> v.Values:
+    if isinstance(series, np.ndarray):
+        return v.from_array(_unmasked(series), name)
     if _is(series, "pandas", "Series"):
         return _pandas_values(series, name)
     if _is(series, "polars", "Series"):
@@ -59,6 +62,13 @@ def open_series(series: Any, name: str) -> v.Values:
         return v.from_objects(series, name)
     if _is(series, "pyarrow", "Array") or _is(series, "pyarrow", "ChunkedArray"):
         return _other_frame(sys.modules["pyarrow"].table({name: series})).values(0)
+    if _is(series, "pandas", "Index") or _is(series, "pandas.api.extensions", "ExtensionArray"):
+        return _pandas_values(sys.modules["pandas"].Series(series, copy=False), name)
+    if isinstance(series, Mapping | Set):
+        raise DataError(
+            f"{name!r} is a {type(series).__name__}, not a column: give its values in a list, as "
+            "pandas' to_dict('list') does"
+        )
     return v.from_array(_unmasked(series), name)
 
 
@@ -74,7 +84,9 @@ def _unmasked(array: Any) -> Array:
     return np.asarray(array)
 
 
-def _array_frame(array: Array, names: tuple[str, ...] | None = None) -> Frame:
+def _array_frame(
+    array: Array, names: tuple[str, ...] | None = None, numbered: bool = False
+) -> Frame:
     if array.dtype.names and array.ndim == 1:
         return _columns_frame({name: array[name] for name in array.dtype.names})
     array = _unmasked(array)
@@ -88,7 +100,7 @@ def _array_frame(array: Array, names: tuple[str, ...] | None = None) -> Frame:
         return v.from_array(array[:, i], names[i] if names else default_name(i))
 
     floats = array.dtype == np.float64 or array.dtype == np.float32
-    return Frame(names, len(array), array.shape[1], values, array if floats else None)
+    return Frame(names, len(array), array.shape[1], values, array if floats else None, numbered)
 
 
 def _rows_frame(rows: Any) -> Frame:
@@ -119,6 +131,7 @@ def _columns_frame(table: Mapping[Any, Any]) -> Frame:
 
 def _distinct_names(labels: list[Any]) -> tuple[str, ...]:
     names = tuple(map(str, labels))
+    v.refuse_surrogates(names)
     if len(set(names)) < len(names):
         raise DataError(f"more than one column is named {Counter(names).most_common(1)[0][0]!r}")
     return names
@@ -129,12 +142,12 @@ def _pandas_frame(table: Any) -> Frame:
     names = None if labels == list(range(len(labels))) else _distinct_names(labels)
     # In a short table, making a series of each column costs more than copying all cells.
     if len(table) < _SHORT_TABLE and set(table.dtypes.array) in _ONE_FLOAT_TYPE:
-        return _array_frame(table.to_numpy(), names)
+        return _array_frame(table.to_numpy(), names, names is None)
 
     def values(i: int) -> v.Values:
         return _pandas_values(table[labels[i]], names[i] if names else default_name(i))
 
-    return Frame(names, len(table), len(labels), values)
+    return Frame(names, len(table), len(labels), values, numbered=names is None)
 
 
 def _pandas_values(series: Any, name: str) -> v.Values:
@@ -142,7 +155,9 @@ def _pandas_values(series: Any, name: str) -> v.Values:
     if isinstance(dtype, np.dtype):
         return v.from_array(series.to_numpy(), name)
     if dtype.name == "category":
-        return v.from_categories(series.array.codes, dtype.categories.tolist(), dtype.ordered)
+        return v.from_categories(series.array.codes, dtype.categories.tolist(), dtype.ordered, name)
+    if dtype.name.startswith("dictionary<"):
+        return _dictionary_values(series.array.__arrow_array__(), name)
     if dtype.kind == "M":
         utc = "timestamp" in dtype.name or hasattr(dtype, "tz")
         utc = utc and series.dt.tz is not None
@@ -168,7 +183,7 @@ def _polars_values(series: Any, name: str) -> v.Values:
     pl = sys.modules["polars"]
     series, dtype = series.alias(""), series.dtype  # polars takes a name such as * for a pattern
     if dtype == pl.Enum:
-        return v.from_categories(_polars_codes(series), dtype.categories.to_list(), ordered=True)
+        return v.from_categories(_polars_codes(series), dtype.categories.to_list(), True, name)
     if dtype == pl.String or dtype == pl.Categorical:
         levels = series.unique().drop_nulls().cast(pl.String)
         return v.Levels(_polars_codes(series.cast(pl.Enum(levels))), levels.to_list())
@@ -178,15 +193,25 @@ def _polars_values(series: Any, name: str) -> v.Values:
         return v.Times(series.to_numpy(), getattr(dtype, "time_zone", None) is not None)
     if dtype.is_float() or (dtype.is_integer() and dtype not in (pl.Int128, pl.UInt128)):
         if dtype.is_integer() and series.has_nulls():
-            exact = series.drop_nulls().to_numpy()
-            v.refuse_merged(exact[np.abs(exact.astype(np.float64)) >= 2**53], name)
+            if max(-(series.min() or 0), series.max() or 0) > 2**53:
+                return v.from_objects(series.to_list(), name)
             series = series.cast(pl.Float64)
         return np.asarray(series.to_numpy())
+    if isinstance(dtype, pl.BaseExtension):  # its storage is not its meaning
+        raise v.unsupported(name, dtype.ext_name())
     return v.from_objects(series.to_list(), name)
 
 
 def _polars_codes(series: Any) -> Array:
     return np.asarray(series.to_physical().cast(sys.modules["polars"].Int32).fill_null(-1))
+
+
+def _dictionary_values(chunks: Any, name: str) -> v.Levels:
+    """polars would forget an Arrow dictionary's order, and that its numbers are categories."""
+    array, ordered = chunks.unify_dictionaries().combine_chunks(), chunks.type.ordered
+    codes = array.indices.cast("int32").fill_null(-1).to_numpy()
+    found = v.from_categories(codes, array.dictionary.to_pylist(), ordered, name)
+    return found._replace(declared=ordered)
 
 
 def _other_frame(table: Any) -> Frame:
@@ -203,6 +228,8 @@ def _other_frame(table: Any) -> Frame:
 
     def values(i: int) -> v.Values:
         series = frame.get_column(frame.columns[i])
+        if series.dtype == nw.Categorical and _is(series.to_native(), "pyarrow", "ChunkedArray"):
+            return _dictionary_values(series.to_native(), names[i])
         native = series.to_polars()
         if nw.is_ordered_categorical(series):  # polars would forget the order
             order = series.cat.get_categories().cast(nw.String).to_list()

@@ -1,7 +1,7 @@
 """The one gate from a user's table to floats that kernels can read."""
 
 import warnings
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -14,7 +14,7 @@ from hornbeam.data.schema import Column, Schema
 from hornbeam.data.values import take
 from hornbeam.errors import DataError, HornbeamWarning, OptionError
 
-Categorical: TypeAlias = Collection[str | int] | Literal["all"] | str | None
+Categorical: TypeAlias = Collection[str | int] | Literal["all"] | str | int | None
 
 _NOT_ENCODED = np.empty(0)
 
@@ -111,7 +111,7 @@ def encode_table(schema: Schema, data: Any, wanted: Sequence[int] | Array) -> Ta
 def _categorical_names(names: Sequence[str], categorical: Categorical) -> Collection[str]:
     if categorical is None:
         return ()
-    if isinstance(categorical, str):
+    if isinstance(categorical, str) or not isinstance(categorical, Iterable):
         if categorical == "all":
             return set(names)
         categorical = [categorical]
@@ -129,6 +129,11 @@ def _categorical_names(names: Sequence[str], categorical: Categorical) -> Collec
 def _match_columns(schema: Schema, frame: Frame) -> list[int] | None:
     """Where each of the schema's columns is in the frame. None: in the same place."""
     if frame.names is None or not schema.named:
+        # pandas' labels 0, 1, 2 ... count as names when the other side has them in another order.
+        if frame.numbered and schema.named and _are_numbers(schema.names, frame.n_columns):
+            return [int(name) for name in schema.names]
+        if frame.names is not None and _are_numbers(frame.names, len(schema.columns)):
+            return sorted(range(frame.n_columns), key=[*map(int, frame.names)].__getitem__)
         if frame.n_columns != len(schema.columns):
             raise DataError(
                 f"X has {frame.n_columns} features, but Hornbeam is expecting "
@@ -142,6 +147,10 @@ def _match_columns(schema: Schema, frame: Frame) -> list[int] | None:
     if missing:
         raise DataError(f"the table lacks columns that the model needs: {listing(missing)}")
     return [position[name] for name in schema.names]
+
+
+def _are_numbers(names: Sequence[str], count: int) -> bool:
+    return "0" in names and set(names) == set(map(str, range(count)))
 
 
 def listing(items: Sequence[object], most: int = 12) -> str:

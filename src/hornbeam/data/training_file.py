@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from hornbeam.data.examples import Examples, gather_examples
-from hornbeam.data.files import read_table
+from hornbeam.data.files import read_with_text
 from hornbeam.data.table import listing
 from hornbeam.errors import DataError
 
@@ -22,11 +22,18 @@ def read_examples(
     regression: bool | None,
     notify: Callable[[str], None],
 ) -> Examples:
-    everything = categorical == ["all"]
-    table = read_table(path, categorical="all" if everything else categorical)
+    def kept_as_text(names: list[str]) -> list[str]:
+        last = names[-1] if target is None else target
+        return [*categorical, *(name for name in names if everything(names) and name != last)]
+
+    def everything(names: list[str]) -> bool:
+        return categorical == ["all"] or ("all" in categorical and "all" not in names)
+
+    table, text = read_with_text(path, kept_as_text)
+    named = [name for name in categorical if name != "all" or not everything(table.columns)]
     if table.height == 0:
         raise DataError(f"{path} has no rows to learn from")
-    for name in [*([] if everything else categorical), *([] if target is None else [target])]:
+    for name in [*named, *([] if target is None else [target])]:
         if name not in table.columns:
             raise DataError(f"{path} has no column {name!r}. It has {listing(table.columns, 40)}")
     if table.width == 1:
@@ -39,20 +46,42 @@ def read_examples(
     labels = labels.fill_nan(None) if labels.dtype.is_float() else labels
     if labels.null_count() == len(labels):
         raise DataError(f"the target {target!r} is missing in every row")
+    present = labels.is_not_null()
     if labels.has_nulls():
         notify(f"Rows skipped because they have no {target!r}: {labels.null_count():,}.")
-        columns = pl.DataFrame(columns).filter(labels.is_not_null()).to_dict()
+        columns = pl.DataFrame(columns).filter(present).to_dict()
         labels = labels.drop_nulls()
     if regression is None:
-        regression = target not in categorical and _holds_amounts(labels, target, notify)
-    if regression and labels.dtype == pl.String and everything:
-        labels = labels.cast(pl.Float64, strict=False)
-    if not regression and (labels.dtype.is_temporal() or _has_fractions(labels)):
-        labels = labels.cast(pl.String)
-    nominal = "all" if everything else [name for name in categorical if name != target]
+        regression = target not in named and _holds_amounts(labels, target, notify)
+    if regression and labels.dtype.is_float() and labels.is_infinite().any():
+        row = present.arg_true().filter(labels.is_infinite())[0]
+        raise DataError(f"the target {target!r} is infinite in row {row + 1}")
+    if not regression:
+        typed = None if text is None else text.get_column(target).alias("text").filter(present)
+        labels = _as_classes(labels, typed)
+    nominal = "all" if everything(table.columns) else [name for name in named if name != target]
     return gather_examples(
         columns, labels.alias(target), categorical=nominal, regression=regression
     )
+
+
+def _as_classes(labels: pl.Series, text: pl.Series | None) -> pl.Series:
+    """Labels that will be written as the file has them. `text` is a CSV file's own spelling."""
+    if labels.dtype == pl.Categorical:  # as pandas' numbered categories are read
+        text = labels.cast(pl.String)
+        numbers = text.cast(pl.Int64, strict=False)
+        labels = text if numbers.has_nulls() else numbers
+    if labels.dtype in (pl.Date, pl.Datetime, pl.Time) or _has_fractions(labels):
+        return labels.cast(pl.String) if text is None else text
+    if text is None or labels.dtype == pl.String:
+        return labels
+    firsts = text.arg_unique()
+    spellings = dict(zip(text.gather(firsts), labels.gather(firsts), strict=True))
+    if all(spelling == str(label) for spelling, label in spellings.items()):
+        return labels
+    if labels.dtype == pl.Boolean:  # true and TRUE are one class, spelt as it first is
+        return labels.replace_strict({label: word for word, label in reversed(spellings.items())})
+    return text
 
 
 def _has_fractions(labels: pl.Series) -> bool:

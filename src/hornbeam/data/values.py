@@ -1,6 +1,8 @@
 """One column's values, free of the library that held them: numbers, times or levels."""
 
 import datetime as dt
+import math
+import sys
 from collections.abc import Sequence
 from decimal import Decimal
 from numbers import Real
@@ -23,6 +25,7 @@ class Levels(NamedTuple):
     levels: Sequence[Level]
     declared: bool = False  # the user gave the levels, in this order
     ordered: bool = False
+    numeric: bool = False  # numbers too large for floats, kept exact in case they are categories
 
 
 Values: TypeAlias = Array | Times | Levels
@@ -55,6 +58,7 @@ def from_objects(cells: Sequence[Any], name: str) -> Values:
 def from_distinct(codes: Ints, distinct: Sequence[Any], name: str) -> Values:
     """Make sense of Python objects, given each one once. A code of -1 is a gap."""
     if all(type(cell) is str for cell in distinct):
+        refuse_surrogates(distinct, name)
         return Levels(codes, distinct)
     cells = [_plain(cell, name) for cell in distinct]
     known = [cell for cell in cells if cell is not None]
@@ -62,19 +66,54 @@ def from_distinct(codes: Ints, distinct: Sequence[Any], name: str) -> Values:
         whole = all(type(cell) is int and abs(cell) < 2**63 for cell in known)
         if whole and len(known) == len(cells) and (codes >= 0).all():
             return np.array(cells, np.int64)[codes]
-        refuse_merged([cell for cell in known if abs(cell) > 2**53], name)
+        if any(type(cell) is int and abs(cell) > 2**53 for cell in known):
+            return _levels(codes, cells, name)._replace(numeric=True)
         return np.array([*cells, None], np.float64)[codes]
     if all(isinstance(cell, dt.date) for cell in known):
-        utc = any(getattr(cell, "tzinfo", None) for cell in known)
-        return Times(np.array([*map(_naive, cells), None], "datetime64[us]")[codes], utc)
-    levels = [str(cell) if isinstance(cell, dt.date) else cell for cell in known]
-    is_known = np.array([cell is not None for cell in cells] + [False])
-    return Levels(np.where(is_known, np.cumsum(is_known) - 1, -1)[codes], levels)
+        zoned = set(map(_is_zoned, known))
+        if len(zoned) > 1:
+            raise DataError(
+                f"column {name!r} has a time zone in some rows: give one in all or none"
+            )
+        return Times(np.array([*map(_naive, cells), None], "datetime64[us]")[codes], any(zoned))
+    return _levels(codes, cells, name)
 
 
-def from_categories(codes: Ints, categories: Sequence[Any], ordered: bool) -> Levels:
-    levels = [cell if isinstance(cell, Level) else str(cell) for cell in categories]
-    return Levels(codes, levels, declared=True, ordered=ordered)
+def from_categories(codes: Ints, categories: Sequence[Any], ordered: bool, name: str) -> Levels:
+    if all(type(cell) is str for cell in categories):
+        refuse_surrogates(categories, name)
+        return Levels(codes, categories, declared=True, ordered=ordered)
+    plain = Level | dt.date | None
+    cells = [_plain(cell, name) if isinstance(cell, plain) else str(cell) for cell in categories]
+    return _levels(codes, cells, name)._replace(declared=True, ordered=ordered)
+
+
+def _levels(codes: Ints, cells: Sequence[Any], name: str) -> Levels:
+    """Spell each plain cell as a model file can hold it. Cells spelt alike are one level."""
+    found: dict[Level, int] = {}
+    recode = [-1 if cell is None else found.setdefault(_level(cell), len(found)) for cell in cells]
+    refuse_surrogates([level for level in found if isinstance(level, str)], name)
+    return Levels(np.array([*recode, -1], np.int32)[codes], [*found])
+
+
+def _level(cell: Level | dt.date) -> Level:
+    if isinstance(cell, dt.date):
+        return _time_levels(np.array([_naive(cell)], "datetime64[us]"), _is_zoned(cell))[0]
+    return str(cell) if cell in (math.inf, -math.inf) else cell
+
+
+def _time_levels(moments: Array, utc: bool) -> list[str]:
+    texts: list[str] = np.datetime_as_string(moments, unit="auto").tolist()
+    return [text + ("Z" if "T" in text else "T00:00Z") for text in texts] if utc else texts
+
+
+def as_amounts(values: Values, name: str) -> Values:
+    """Large numbers that were kept exact become floats, now that they are no categories."""
+    if not isinstance(values, Levels) or not values.numeric:
+        return values
+    found = tidy(values)
+    refuse_merged([level for level in found.levels if not isinstance(level, str)], name)
+    return np.array([*map(float, found.levels), np.nan])[found.codes]
 
 
 def as_levels(values: Values) -> Levels:
@@ -87,7 +126,7 @@ def as_levels(values: Values) -> Levels:
     codes = np.full(len(array), -1, np.int32)
     codes[known] = inverse
     if isinstance(values, Times):
-        return Levels(codes, np.datetime_as_string(distinct, unit="auto").tolist())
+        return Levels(codes, _time_levels(distinct, values.utc))
     if distinct.dtype.kind != "f":
         return Levels(codes, distinct.tolist())
     return Levels(codes, [_number_level(number) for number in distinct])
@@ -125,6 +164,17 @@ def refuse_merged(numbers: Sequence[Any] | Array, name: str) -> None:
         )
 
 
+def refuse_surrogates(texts: Sequence[str], name: str | None = None) -> None:
+    """Refuse text that could be neither printed nor saved: a column's cells, or else names."""
+    try:
+        "".join(texts).encode()
+    except UnicodeEncodeError as error:
+        raise DataError(
+            f"{'a name' if name is None else f'column {name!r}'} holds a lone surrogate, "
+            f"{error.object[error.start]!r}: read the text again in its right encoding"
+        ) from None
+
+
 def unsupported(name: str, found: object) -> CellTypeError:
     return CellTypeError(
         f"column {name!r} holds {found}: each cell of the argument must be a string, a number, "
@@ -149,6 +199,8 @@ def _plain(cell: Any, name: str) -> Any:
     if isinstance(cell, bool | dt.date):
         return cell
     if isinstance(cell, Real):
+        if not isinstance(cell, float) and abs(cell) > sys.float_info.max:  # type: ignore[operator]
+            raise DataError(f"column {name!r} has a number too large for a 64-bit float")
         return int(cell) if isinstance(cell, int) else float(cell)
     raise unsupported(name, type(cell).__name__)
 
@@ -158,6 +210,10 @@ def _number_level(number: Any) -> Level:
         return str(number)  # JSON has no infinity
     value = float(str(number))  # a float32 means its shortest decimal
     return int(value) if value.is_integer() and abs(value) < 2**63 else value
+
+
+def _is_zoned(moment: dt.date) -> bool:
+    return getattr(moment, "tzinfo", None) is not None
 
 
 def _naive(moment: dt.date | None) -> dt.date | None:

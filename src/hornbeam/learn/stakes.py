@@ -1,6 +1,7 @@
 """Reads a user's class weights and costs, and says how they steer a search."""
 
 import math
+import warnings
 from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import Any
@@ -12,14 +13,13 @@ from hornbeam.data.columns import match_levels
 from hornbeam.data.examples import Examples
 from hornbeam.data.schema import Level
 from hornbeam.data.table import listing
-from hornbeam.errors import OptionError
+from hornbeam.errors import HornbeamWarning, OptionError
 from hornbeam.model.decision import Stakes
 
 
 def read_stakes(examples: Examples, class_weight: Any, costs: Any) -> Stakes:
-    classes = examples.schema.classes
     weights = None if class_weight is None else _class_weights(examples, class_weight)
-    return Stakes(weights, None if costs is None else _costs(classes, costs))
+    return Stakes(weights, None if costs is None else _costs(examples, costs))
 
 
 def steering(stakes: Stakes, totals: Floats) -> Floats:
@@ -56,15 +56,21 @@ def _class_weights(examples: Examples, given: Any) -> tuple[float, ...]:
     return tuple(weights)
 
 
-def _costs(classes: Sequence[Level], given: Any) -> tuple[tuple[float, ...], ...]:
+def _costs(examples: Examples, given: Any) -> tuple[tuple[float, ...], ...]:
+    classes = examples.schema.classes
     if hasattr(given, "to_dict") and hasattr(given, "index"):  # pandas: rows are true classes
         given = given.to_dict("index")
     if not isinstance(given, Mapping):
         matrix = np.array(given, object)
         if matrix.shape != (len(classes), len(classes)):
+            dropped = (
+                ""
+                if examples.kept is None
+                else ". A class is left out if all of its rows have weight 0"
+            )
             raise OptionError(
                 "costs must be a dict of dicts, costs[true][predicted], or a square matrix in the "
-                f"order of the classes: {listing(classes)}"
+                f"order of the classes: {listing(classes)}{dropped}"
             )
         return tuple(tuple(_amount(cost, "cost") for cost in row) for row in matrix)
     if not all(isinstance(row, Mapping) for row in given.values()):
@@ -79,12 +85,15 @@ def _costs(classes: Sequence[Level], given: Any) -> tuple[tuple[float, ...], ...
 
 
 def _positions(classes: Sequence[Level], labels: list[Any], option: str) -> dict[Any, int]:
-    """A fold may lack a rare class, so a strange label is a slip only if a class goes unnamed."""
+    """A fold may lack a rare class, so a strange label is an error only if a class goes unnamed."""
     matches = zip(labels, match_levels(classes, labels), strict=True)
     positions = {label: int(at) for label, at in matches if not math.isnan(at)}
     strange = [label for label in labels if label not in positions]
     if strange and len(set(positions.values())) < len(classes):
         raise OptionError(f"{option} names {strange[0]!r}, but the classes are {listing(classes)}")
+    if strange:
+        message = f"{option} names {strange[0]!r}, which is ignored: the classes are "
+        warnings.warn(message + listing(classes), HornbeamWarning, stacklevel=2)
     return positions
 
 
