@@ -1,0 +1,1 @@
+"""The search for complexes, which BCT and CN2 share. `layout` has the glossary."""

@@ -1,0 +1,50 @@
+"""Turns a table into codes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hornbeam.arrays import Floats, Ints
+from hornbeam.data.examples import Examples
+from hornbeam.data.schema import Schema
+from hornbeam.learn.complexes.layout import Codes
+from hornbeam.threads import Team
+
+
+class Coded(NamedTuple):
+    schema: Schema
+    matrix: Ints  # rows x columns, in either order
+    n_levels: Ints
+    holders: list[Ints]  # for each ordered column, a row that holds each code from 1 on
+
+    def codes(self, matrix: Ints | None = None) -> Codes:
+        matrix = self.matrix if matrix is None else matrix
+        row_step, step = (1, len(matrix)) if matrix.flags.f_contiguous else (matrix.shape[1], 1)
+        nominal = np.array([column.kind == "nominal" for column in self.schema.columns])
+        return Codes(matrix.ravel("K"), row_step, step, self.n_levels, nominal)
+
+
+def code_table(examples: Examples, team: Team) -> Coded:
+    schema, table = examples.schema, examples.table
+    matrix = np.empty((table.n_rows, len(schema.columns)), np.int32, order="F")
+
+    def code(at: int) -> Ints:
+        values: Floats = table.columns[at]
+        if schema.columns[at].kind == "nominal":
+            matrix[:, at] = np.fmax(values + 1, 0)
+            return np.empty(0, np.int32)
+        order = values.argsort()
+        ranked = values[order]
+        known = len(values) - int(np.isnan(ranked).sum())
+        begins = np.ones(len(values), bool)
+        np.not_equal(ranked[1:], ranked[:-1], out=begins[1:])
+        begins[known:] = False
+        matrix[order, at] = begins.cumsum() * (np.arange(len(values)) < known)
+        return order[begins].astype(np.int32)
+
+    holders = team.map(code, range(len(schema.columns)))
+    n_levels = [
+        len(column.levels if column.kind == "nominal" else rows)
+        for column, rows in zip(schema.columns, holders, strict=True)
+    ]
+    return Coded(schema, matrix, np.array(n_levels), holders)

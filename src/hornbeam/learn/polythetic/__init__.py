@@ -1,0 +1,1 @@
+"""How BCT grows, revises and sizes a tree whose tests are complexes."""
