@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from hornbeam.data.files import read_table
     from hornbeam.errors import HornbeamError, HornbeamWarning
     from hornbeam.estimators.trees import (
+        BCTClassifier,
         C45Classifier,
         CARTClassifier,
         CARTRegressor,
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "BCTClassifier",
     "C45Classifier",
     "CARTClassifier",
     "CARTRegressor",
@@ -32,7 +34,13 @@ __all__ = [
 _HOMES = {
     "data.files": ("read_table",),
     "errors": ("HornbeamError", "HornbeamWarning"),
-    "estimators.trees": ("C45Classifier", "CARTClassifier", "CARTRegressor", "ID3Classifier"),
+    "estimators.trees": (
+        "BCTClassifier",
+        "C45Classifier",
+        "CARTClassifier",
+        "CARTRegressor",
+        "ID3Classifier",
+    ),
     "model.file": ("load", "save"),
     "model.tree": ("Tree",),
 }

@@ -7,9 +7,11 @@ from sklearn.utils import Bunch
 
 from hornbeam.data.table import Categorical
 from hornbeam.estimators.base import TreeClassifier, TreeEstimator, keep
+from hornbeam.learn.bct import BCT
 from hornbeam.learn.c45 import C45
 from hornbeam.learn.cart import CART
 from hornbeam.learn.id3 import ID3
+from hornbeam.learn.polythetic.sizing import SizePath
 from hornbeam.learn.tree.sizing import PruningPath
 
 
@@ -84,6 +86,51 @@ class C45Classifier(TreeClassifier):
         random_state: Any = 0,
     ) -> None:
         keep(locals())
+
+
+class BCTClassifier(TreeClassifier):
+    """BCT: a binary tree whose tests are ANDs of selectors. It chooses its own size.
+
+    Parameters
+    ----------
+    max_conditions : a budget for the size, which then serves accuracy alone.
+    max_selectors : the most bounds and sets of values in one test.
+    star_size : the width of the beam that searches for a test.
+    cv : choose the size by these folds: a number, a splitter, or pairs of training and test rows.
+    significance : grow the plain form, in which each test must be significant at this level, such
+        as 0.01, and nothing is revised.
+    prune : False grows the plain form in full.
+    random_state : seeds the teacher, the folds and the samples of large nodes.
+
+    The other parameters are those of `ID3Classifier`.
+    """
+
+    _learner = BCT
+
+    def __init__(
+        self,
+        *,
+        max_conditions: int | None = None,
+        max_selectors: int = BCT.max_selectors,
+        star_size: int = BCT.star_size,
+        cv: Any = None,
+        significance: float | None = None,
+        prune: bool = True,
+        categorical: Categorical = None,
+        max_depth: int | None = None,
+        min_samples_leaf: float = BCT.min_samples_leaf,
+        class_weight: Any = None,
+        costs: Any = None,
+        n_jobs: int | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        keep(locals())
+
+    @property
+    def pruning_path_(self) -> SizePath | None:
+        """The size and accuracy of the trees that it chose among. The plain form has none."""
+        path: SizePath | None = self._fitted.path
+        return path
 
 
 class _CARTEstimator(TreeEstimator):

@@ -50,6 +50,11 @@ def _gains_of_rules(rules: Rules) -> Floats:
     return np.asarray(np.maximum(own[-1] - own - rest, 0))
 
 
+def entropies(totals: Floats) -> Floats:
+    """The bits that it takes to tell the labels of each row of counts."""
+    return impurities(totals, ENTROPY, np.ones(totals.shape[1]))
+
+
 def impurities(totals: Floats, criterion: int, steer: Floats) -> Floats:
     """Each node's weight times its impurity."""
     if criterion == SQUARED_ERROR:

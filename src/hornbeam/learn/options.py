@@ -12,10 +12,13 @@ from hornbeam.errors import OptionError
 
 
 class Options:
-    def _whole(self, name: str, *, least: int, optional: bool = True) -> None:
+    def _whole(
+        self, name: str, *, least: int, most: float = math.inf, optional: bool = True
+    ) -> None:
         value = getattr(self, name)
-        if not ((optional and value is None) or (_is_whole(value) and value >= least)):
+        if not ((optional and value is None) or (_is_whole(value) and least <= value <= most)):
             limit = f", at least {least}" if least >= 0 else ""
+            limit += f" and at most {most}" if most < math.inf else ""
             raise OptionError(f"{name} must be a whole number{limit}, not {value!r}")
 
     def _number(self, name: str, low: float, high: float, *, optional: bool = False) -> None:

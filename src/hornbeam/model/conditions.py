@@ -67,7 +67,15 @@ def n_conditions(complex_: Complex) -> int:
 
 def complex_words(schema: Schema, complex_: Complex) -> str:
     def words(selector: Selector) -> str:
-        text = selector.words(schema.columns[selector.column])
+        column = schema.columns[selector.column]
+        if selector.gap and selector.levels:
+            others = sorted(set(range(len(column.levels))) - selector.levels)
+            if 0 < len(others) <= max(len(selector.levels), _SHORT_SET):
+                listed = (
+                    _braced(column, others) if others[1:] else as_text(column.levels[others[0]])
+                )
+                return f"{as_text(column.name)} is anything but {listed}"
+        text = selector.words(column)
         return f"({text})" if selector.gap and len(complex_) > 1 else text
 
     return " and ".join(map(words, complex_))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hornbeam.model.conditions import as_text, complex_words, n_conditions
+from hornbeam.model.conditions import Selector, as_text, complex_words, n_conditions
 from hornbeam.model.nodes import DIVIDED, LEAF, SQUARES
 from hornbeam.text import printable
 
@@ -73,7 +73,7 @@ def _branches(tree: "Tree", node: int, depth: int) -> list[tuple[int, int, str]]
         tree.nodes[node]["first_child"],
         tree.complexes[node] if tree.complexes else (),
     )
-    if n_conditions(complex_) > 1:
+    if n_conditions(complex_) > 1 or (complex_ and _leaves_several(tree, complex_[0])):
         return [
             (first + 1, depth, "otherwise"),
             (first, depth, complex_words(tree.schema, complex_)),
@@ -89,6 +89,11 @@ def _branches(tree: "Tree", node: int, depth: int) -> list[tuple[int, int, str]]
         (child, depth, selector.words(column, last_resort=shorter_first and selector.gap))
         for child, selector in reversed(children)
     ]
+
+
+def _leaves_several(tree: "Tree", selector: Selector) -> bool:
+    levels = tree.schema.columns[selector.column].levels
+    return selector.levels is not None and len(levels) > len(selector.levels) + 1
 
 
 def _leaf(model: "Model", part: int, accuracy: str = "") -> str:

@@ -2,12 +2,13 @@
 
 from typing import NamedTuple
 
-from hornbeam.arrays import Ints, Record, Records
-from hornbeam.jit import inline, kernel, mix, subroutine, unsigned
+from hornbeam.arrays import Ints, Records
+from hornbeam.jit import inline, kernel, mix, unsigned
 from hornbeam.learn.complexes.beam import best_complex
-from hornbeam.learn.complexes.layout import Bench, Codes, Goal
+from hornbeam.learn.complexes.layout import TOP, Bench, Codes, Goal
 from hornbeam.learn.complexes.selectors import copy_selector, divide
 from hornbeam.learn.polythetic.layout import Plant, Pupils
+from hornbeam.learn.polythetic.leaves import settle
 from hornbeam.learn.tree.impurity import n_lg_n
 
 
@@ -18,26 +19,7 @@ class Limits(NamedTuple):
     sample: int  # a larger node is searched on about this many cases
     n_drawn: int  # columns tried at each node
     seed: int
-
-
-@subroutine
-def settle(node: Record, pupils: Pupils) -> None:
-    """Give a node the verdict and loss that it would have as a leaf. Real rows decide."""
-    counts, total = pupils.counts, 0.0
-    for label in range(counts.shape[1]):
-        counts[0, label] = counts[1, label] = 0.0
-    for at in range(node.start, node.start + node.size):
-        case = pupils.cases[unsigned(at)]
-        counts[unsigned(case.row >= pupils.n_real), unsigned(case.label)] += case.weight
-    best = 0
-    for label in range(counts.shape[1]):
-        total += counts[0, label] + counts[1, label]
-        if (
-            counts[0, label] + counts[2, label] + counts[3, 0] * counts[1, label]
-            > counts[0, best] + counts[2, best] + counts[3, 0] * counts[1, best]
-        ):
-            best = label
-    node.verdict, node.leaf_loss = best, total - counts[0, best] - counts[1, best]
+    shifts: Ints  # the coarsest that each column is searched at
 
 
 @kernel
@@ -80,6 +62,7 @@ def grow(
         n_columns, length = _draw_columns(bench.columns, limits.n_drawn, key), 0
         while length == 0 and n_columns:
             floor = limits.least_gain - entropy
+            _zoom(codes, limits.shifts, bench, n_cases, n_columns)
             length, _ = best_complex(codes, scaled, bench, n_cases, width, n_columns, floor)
             n_columns = len(bench.columns) * (n_columns < len(bench.columns))
         if length == 0:
@@ -133,3 +116,17 @@ def _draw_columns(columns: Ints, wanted: int, key: int) -> int:
         other = at + (mix(key - at) >> 32 & 2**31 - 1) % (len(columns) - at)
         columns[at], columns[other] = columns[other], columns[at]
     return min(wanted, len(columns))
+
+
+@inline
+def _zoom(codes: Codes, coarsest: Ints, bench: Bench, n_cases: int, n_columns: int) -> None:
+    """Make each column's bins so fine that a few of the cases span at least eight."""
+    for column in bench.columns[:n_columns]:
+        low, high, shift = TOP, 0, coarsest[column]
+        for at in range(0, n_cases if shift else 0, n_cases // 16 + 1):
+            row = bench.cases[0, at].row
+            code = codes.cells[unsigned(row * codes.row_step + column * codes.column_step)]
+            low, high = min(low, code) if code else low, max(high, code)
+        while shift and high - low >> shift < 8:
+            shift -= 1
+        bench.shifts[column] = shift

@@ -17,7 +17,7 @@ NODE = np.dtype(
         ("start", "i4"),  # its cases
         ("size", "i4"),
         ("conditions", "i8"),  # in its subtree
-        ("loss", "f8"),  # the weight that its subtree gets wrong
+        ("loss", "f8"),  # the cost of its subtree's mistakes
         ("leaf_loss", "f8"),
     ],
     align=True,
@@ -31,12 +31,14 @@ class Plant(NamedTuple):
 
 
 class Pupils(NamedTuple):
-    """The cases that a tree is fitted to. Rows from `n_real` on are made up."""
+    """The cases that a tree is fitted to, and room to work on them."""
 
     cases: Records
+    observed: Floats  # by row, its weight in the user's table: 0 if it is made up
+    costs: Floats  # by true and predicted class; empty if every mistake costs its case's weight
+    tilt: Floats  # by class, a trifle that settles ties as the finished model will
     spare: Records
     answers: Ints  # by row, what the tree says now
     others: Ints  # by position, what it would say on the other side of a test
     misses: Ints  # by position, a bit for each selector that is failed
     counts: Floats
-    n_real: int

@@ -1,0 +1,92 @@
+"""The rows that a tree learns from."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from hornbeam.arrays import Floats, Ints
+from hornbeam.learn.complexes.coding import Coded, code_table
+from hornbeam.learn.complexes.layout import Codes
+from hornbeam.learn.folds import holds_frequencies
+from hornbeam.learn.learner import Job
+
+
+class Lesson(NamedTuple):
+    coded: Coded
+    labels: Ints
+    weights: Floats  # how much each row counts; those of weight 0 are left out
+    observed: Floats  # its weight in the user's table: 0 if it is made up
+    unit: float  # the weight of a typical real row
+    costs: Floats  # see `Pupils`
+
+    @property
+    def codes(self) -> Codes:
+        return self.coded.codes()
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.coded.schema.classes)
+
+
+class Syllabus:
+    """A job's distinct rows, in an order that does not depend on the table's."""
+
+    def __init__(self, job: Job) -> None:
+        examples, coded = job.examples, code_table(job.examples, job.team)
+        rows, self._groups = _distinct_rows(coded.matrix, examples.targets)
+        self.coded = coded._replace(matrix=_take_rows(coded.matrix, rows))
+        self.labels = examples.targets[rows]
+        observed = self.merged(examples.weights)
+        repeated = observed.sum() > len(rows)
+        self.holds_frequencies = bool(repeated) and holds_frequencies(examples, len(rows))
+        self.unit = 1.0 if self.holds_frequencies else float(np.sort(observed)[len(rows) // 2])
+        self.n_cases = round(observed.sum()) if self.holds_frequencies else len(rows)
+
+    @property
+    def bits(self) -> float:
+        """About what it takes to name one condition."""
+        return math.log2(2 * np.clip(self.coded.n_levels, 1, 32).sum())
+
+    def merged(self, weights: Floats) -> Floats:
+        """From a weight for each row of the table, one for each distinct row."""
+        return np.bincount(self._groups, weights, len(self.labels))
+
+    def lesson(self, job: Job, weights: Floats) -> Lesson:
+        observed, costs = self.merged(weights), np.empty((0, 0))
+        if job.stakes.costs is not None and len(job.steer) > 2:  # else steering says it all
+            costs = np.array(job.stakes.costs)
+            costs -= costs.min(axis=1, keepdims=True)
+            costs *= (len(costs) - 1) / np.maximum(costs.sum(axis=1, keepdims=True), 1e-300)
+        steered = observed * job.steer[self.labels]
+        steered = np.ceil(steered / (2 * job.examples.quantum)) * (2 * job.examples.quantum)
+        return Lesson(self.coded, self.labels, steered, observed, self.unit, costs)
+
+    def case_by_case(self, lesson: Lesson) -> Lesson:
+        """Without rows of weight 0, and with a row for each copy in a table of frequencies."""
+        copies = lesson.observed if self.holds_frequencies else lesson.observed > 0
+        rows = np.arange(len(copies)).repeat(copies.astype(np.int64))
+        weights = lesson.observed[rows] / copies[rows]
+        coded = self.coded._replace(matrix=self.coded.matrix[rows])
+        return Lesson(coded, self.labels[rows], weights, weights, self.unit, lesson.costs)
+
+
+def _distinct_rows(matrix: Ints, labels: Ints) -> tuple[Ints, Ints]:
+    """One row of each group of identical rows, in order of their hashes, and each row's group."""
+    keys = np.zeros(len(labels), np.uint64)
+    for codes in (labels, *matrix.T):
+        keys = (keys + codes.astype(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
+        keys ^= keys >> np.uint64(29)
+    order = keys.argsort()
+    repeats = np.flatnonzero(np.diff(keys[order]) == 0) + 1
+    for codes in (labels, *matrix.T):
+        repeats = repeats[codes[order[repeats]] == codes[order[repeats - 1]]]
+    begins, groups = np.ones(len(order), bool), np.empty(len(order), np.int64)
+    begins[repeats] = False
+    groups[order] = begins.cumsum() - 1
+    return order[begins], groups
+
+
+def _take_rows(matrix: Ints, rows: Ints) -> Ints:
+    """Row by row in memory, since a node's search reads all columns of a few rows."""
+    return np.ascontiguousarray(matrix).take(rows, axis=0)
