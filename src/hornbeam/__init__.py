@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from hornbeam.data.files import read_table
     from hornbeam.errors import HornbeamError, HornbeamWarning
+    from hornbeam.estimators.rules import AQClassifier, CN2Classifier
     from hornbeam.estimators.trees import (
         C45Classifier,
         CARTClassifier,
@@ -13,16 +14,20 @@ if TYPE_CHECKING:
         ID3Classifier,
     )
     from hornbeam.model.file import load, save
+    from hornbeam.model.rules import Rules
     from hornbeam.model.tree import Tree
 
 __version__ = "0.1.0"
 __all__ = [
+    "AQClassifier",
     "C45Classifier",
     "CARTClassifier",
     "CARTRegressor",
+    "CN2Classifier",
     "HornbeamError",
     "HornbeamWarning",
     "ID3Classifier",
+    "Rules",
     "Tree",
     "load",
     "read_table",
@@ -32,8 +37,10 @@ __all__ = [
 _HOMES = {
     "data.files": ("read_table",),
     "errors": ("HornbeamError", "HornbeamWarning"),
+    "estimators.rules": ("AQClassifier", "CN2Classifier"),
     "estimators.trees": ("C45Classifier", "CARTClassifier", "CARTRegressor", "ID3Classifier"),
     "model.file": ("load", "save"),
+    "model.rules": ("Rules",),
     "model.tree": ("Tree",),
 }
 

@@ -27,6 +27,8 @@ def headline(model: "Model", kind: str) -> str:
 
 def rule_lines(rules: "Rules") -> Iterator[str]:
     yield headline(rules, "rules")
+    votes = not rules.ordered and len(rules.complexes) > 1
+    n_shown = len(rules.classes) if votes else _CLASSES_SHOWN  # a reader needs every vote
     for at in range(len(rules.complexes) + 1):
         words = "otherwise" if at else "always"
         if at < len(rules.complexes):
@@ -34,9 +36,12 @@ def rule_lines(rules: "Rules") -> Iterator[str]:
             words += complex_words(rules.schema, rules.complexes[at])
         right, rows = rules.totals[at, rules.verdicts[at]], rules.weights[at]
         accuracy = f", {math.floor(100 * right / rows + 1e-9)}% right" if rows else ""
-        yield f"{words} -> {_leaf(rules, at, accuracy)}"
-    if not rules.ordered and len(rules.complexes) > 1:
-        yield "Where several rules match, their class counts are added."
+        yield f"{words} -> {_leaf(rules, at, accuracy, n_shown)}"
+    if votes:
+        yield (
+            "Where several rules match, their class counts are added; a tie goes to the class "
+            "with more training rows."
+        )
     yield from _footnotes(rules, "rule")
 
 
@@ -91,7 +96,7 @@ def _branches(tree: "Tree", node: int, depth: int) -> list[tuple[int, int, str]]
     ]
 
 
-def _leaf(model: "Model", part: int, accuracy: str = "") -> str:
+def _leaf(model: "Model", part: int, accuracy: str = "", n_shown: int = _CLASSES_SHOWN) -> str:
     rows = counted(model.weights[part], "row") + accuracy
     classes = model.schema.classes
     if not classes:
@@ -101,9 +106,9 @@ def _leaf(model: "Model", part: int, accuracy: str = "") -> str:
         return f"{as_text(classes[verdict])} ({rows})"
     present = np.flatnonzero(counts).tolist()
     present.sort(key=lambda label: (label != verdict, -counts[label]))
-    shown = [f"{_amount(counts[at])} {as_text(classes[at])}" for at in present[:_CLASSES_SHOWN]]
-    if len(present) > _CLASSES_SHOWN:
-        shown.append(f"{_amount(counts[present[_CLASSES_SHOWN:]].sum())} other")
+    shown = [f"{_amount(counts[at])} {as_text(classes[at])}" for at in present[:n_shown]]
+    if len(present) > n_shown:
+        shown.append(f"{_amount(counts[present[n_shown:]].sum())} other")
     return f"{as_text(classes[verdict])} ({rows}: {', '.join(shown)})"
 
 

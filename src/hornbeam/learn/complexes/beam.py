@@ -98,7 +98,7 @@ def best_complex(
         if winner.merit > before:
             length = step + 1
             _extend(bench, beam + winner.parent * most, step, size, 0)
-        elif goal.measure == GAIN and step > 0:
+        elif (goal.measure == GAIN and step > 0) or (goal.imagined > 0 and 0 < length < step):
             break
         n_members = 0
         for at in range(size if step + 1 < most else 0):

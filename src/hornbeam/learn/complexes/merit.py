@@ -16,6 +16,9 @@ from hornbeam.learn.complexes.layout import (
 )
 from hornbeam.learn.tree.impurity import n_lg_n
 
+# Entropy cannot tell pure covers apart, so this settles ties.
+_TO_THE_LARGER = 1e-6
+
 
 @inline
 def merit_of(goal: Goal, sums: Floats, row: int, width: int, logs: Floats) -> float:
@@ -30,24 +33,25 @@ def merit_of(goal: Goal, sums: Floats, row: int, width: int, logs: Floats) -> fl
             count = sums[row, place]
             merit += n_lg_n(count, logs) + n_lg_n(sums[TOTAL, place] - count, logs)
         return merit if rest >= goal.least else NO_MERIT
-    if goal.measure == ENTROPY and goal.target == ANY_CLASS:
+    if goal.measure == ENTROPY:
         merit = -n_lg_n(weight, logs)
         for place in range(width):
             merit += n_lg_n(sums[row, place], logs)
-        return float(merit / weight)
+        merit /= weight
+        if goal.target != ANY_CLASS and 2 * sums[row, goal.target] < weight:
+            merit = -2 - merit  # of two classes, the wrong one leads: the purer, the worse
+        return float(merit + _TO_THE_LARGER * weight / sums[TOTAL, width])
     place = class_of(goal, sums, row, width)
     count = sums[row, place]
-    if goal.measure == ENTROPY:
-        return (
-            float(
-                (n_lg_n(count, logs) + n_lg_n(weight - count, logs) - n_lg_n(weight, logs)) / weight
-            )
-            if 2 * count >= weight
-            else count / weight - 1.5
-        )
     if goal.imagined == 0:
         return float((count + 1) / (weight + sums[REFERENCE, width]))
     return float((count + goal.imagined * sums[REFERENCE, place]) / (weight + goal.imagined))
+
+
+@inline
+def tie_of(goal: Goal, sums: Floats, width: int) -> float:
+    """Merits this close are equal. GAIN and NET grow with the weight, and the others are rates."""
+    return 1e-12 * float(sums[TOTAL, width] if goal.measure <= NET else 1.0)
 
 
 @inline

@@ -22,7 +22,7 @@ from hornbeam.learn.complexes.layout import (
     Codes,
     Goal,
 )
-from hornbeam.learn.complexes.merit import is_significant, merit_of
+from hornbeam.learn.complexes.merit import is_significant, merit_of, tie_of
 from hornbeam.learn.complexes.selectors import copy_selector
 from hornbeam.learn.complexes.tabulate import tabulate
 from hornbeam.learn.tree.levels import sort_by_key
@@ -74,7 +74,7 @@ def specialise(
             for slot in range(3):
                 merit, cut, side, spent = cuts[slot]
                 worst = goal.beam_width if slot == 2 else _worst(bench.finds, goal.beam_width)
-                if merit > bench.finds[worst].merit + 1e-12 * sums[TOTAL, width]:
+                if merit > bench.finds[worst].merit + tie_of(goal, sums, width):
                     _name(codes, bench, column, (start, cut, n), side, width)
                     _offer(goal, bench, worst, merit, spent, parent)
 
@@ -114,7 +114,7 @@ def _scan(
     for place in range(width + 1):
         sums[LEFT, place], sums[RIGHT, place] = 0.0, sums[COVER, place]
     left = right = winner = (NO_MERIT, 0, 0, 0.0)
-    to_win, tie = bench.finds[goal.beam_width].merit, 1e-12 * sums[TOTAL, width]
+    to_win, tie = bench.finds[goal.beam_width].merit, tie_of(goal, sums, width)
     whole = goal.measure == GAIN and sums[COVER, width] == sums[TOTAL, width]
     merit, per_value = NO_MERIT, math.log2(max(n_set, 1))
     for at in range(span[0], span[1]):

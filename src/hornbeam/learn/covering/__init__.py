@@ -1,0 +1,1 @@
+"""Learning rules one at a time, which CN2 and AQ share. `loop` is the place to start."""

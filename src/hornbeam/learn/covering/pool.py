@@ -1,0 +1,91 @@
+"""The training rows as cases, and which of them a complex covers."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hornbeam.arrays import Bools, Floats, Ints, Records
+from hornbeam.learn.complexes.coding import Coded, code_table
+from hornbeam.learn.complexes.layout import CASE, Codes
+from hornbeam.learn.covering.kernels import match
+from hornbeam.learn.learner import Job
+
+
+class Pool(NamedTuple):
+    """A case is a distinct row and class, with its observed weight. Cases are in order of row."""
+
+    job: Job
+    coded: Coded
+    codes: Codes
+    cases: Records
+
+    def match(self, complex_: Ints, cases: Records, slack: int = 0) -> tuple[Ints, Ints]:
+        """The places of the cases that fail at most `slack` selectors, and which one, or -1."""
+        places, failed = np.empty((2, len(cases)), np.int32)
+        n = match(self.codes, complex_, cases, slack, places, failed)
+        return places[:n], failed[:n]
+
+    def covered(self, complex_: Ints, cases: Records) -> Ints:
+        return self.match(complex_, cases)[0]
+
+    def counts(self, cases: Records) -> Floats:
+        return np.bincount(cases["label"], cases["weight"], len(self.job.steer))
+
+    def tally(self, complex_: Ints, cases: Records) -> tuple[Floats, Floats]:
+        """The class counts of the cover, and of what each selector alone keeps out of it."""
+        places, failed = self.match(complex_, cases, slack=1)
+        near, width = cases.take(places), len(self.job.steer)
+        cells = (failed + 1) * width + near["label"]
+        counts = np.bincount(cells, near["weight"], (len(complex_) + 1) * width)
+        return counts[:width], counts[width:].reshape(-1, width)
+
+    def heaviest(self, counts: Floats) -> int:
+        return int((counts * self.job.steer).argmax())
+
+    def count_rules(self, complexes: list[Ints], *, ordered: bool) -> tuple[Ints, Floats]:
+        """Each case's first rule, and the class counts of each rule and of the default."""
+        first, totals = np.full(len(self.cases), len(complexes)), []
+        for at, complex_ in enumerate(complexes):
+            self.job.team.check()
+            places = self.covered(complex_, self.cases)
+            fresh = places[first[places] > at]
+            first[fresh] = at
+            totals.append(self.counts(self.cases.take(fresh if ordered else places)))
+        totals.append(self.counts(self.cases.compress(first == len(complexes))))
+        return first, np.array(totals)
+
+
+def gather_pool(job: Job, seed: int) -> Pool:
+    """Shuffle the rows by their content, and merge equal ones.
+
+    So neither the order of the rows matters, nor whether one is repeated or weighted.
+    """
+    examples = job.examples
+    coded = code_table(examples, job.team)
+    order = np.lexsort((examples.targets, _hashes(coded.matrix, seed)))
+    new_row = _sort_rows(coded.matrix, order)
+    labels = examples.targets[order]
+    starts = np.flatnonzero(new_row | (labels != np.roll(labels, 1)))
+    cases = np.empty(len(starts), CASE)
+    cases["row"] = np.flatnonzero(new_row)[new_row.cumsum()[starts] - 1]
+    cases["label"] = labels[starts]
+    cases["weight"] = np.add.reduceat(examples.weights[order], starts)
+    return Pool(job, coded, coded.codes(), cases)
+
+
+def _hashes(matrix: Ints, seed: int) -> Ints:
+    keys = np.full(len(matrix), seed, np.uint64)
+    for column in matrix.T:
+        keys += column.astype(np.uint64)
+        keys *= np.uint64(0x9E3779B97F4A7C15)
+        keys ^= keys >> np.uint64(31)
+    return keys
+
+
+def _sort_rows(matrix: Ints, order: Ints) -> Bools:
+    """Reorder in place, and say which rows differ from the one before."""
+    differs: Bools = np.arange(len(matrix)) == 0
+    for column in matrix.T:
+        column[:] = column.take(order)
+        differs[1:] |= column[1:] != column[:-1]
+    return differs

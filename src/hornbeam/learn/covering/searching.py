@@ -1,0 +1,90 @@
+"""Sets up the beam search for one rule."""
+
+import math
+
+import numpy as np
+
+from hornbeam.arrays import Floats, Ints, Records
+from hornbeam.learn.complexes.beam import new_bench
+from hornbeam.learn.complexes.layout import ANY_CLASS, COLUMN, REFERENCE, Goal
+from hornbeam.learn.complexes.tabulate import DENSE_LEVELS
+from hornbeam.learn.covering.kernels import search
+from hornbeam.learn.covering.pool import Pool
+
+# A search that would cost more than counting this many cells is made on a sample.
+_MOST_CELLS = 1_000_000
+_E = 0.5
+_LEAST_SAMPLE = 2_000
+
+
+def imagined_rows(pool: Pool, target: int) -> float:
+    """The m of the m-estimate. It grows with the table, or noise would give ever more rules."""
+    counts = pool.counts(pool.cases)
+    share = 1.0 if target == ANY_CLASS else counts[target] / counts.sum()
+    return (20 + math.sqrt(counts.sum()) / 2) * share**_E
+
+
+class Search:
+    """One thread's search. For a target class, all the others count as one."""
+
+    def __init__(self, pool: Pool, goal: Goal) -> None:
+        n_classes, n_columns = len(pool.job.steer), len(pool.codes.n_levels)
+        self._pool, self._goal, self._width = pool, goal, n_classes
+        self._places: Ints = np.arange(n_classes)
+        if goal.target != ANY_CLASS:
+            self._places = (self._places == goal.target).astype(np.int64)
+            self._goal, self._width = goal._replace(target=1), 2
+        shifts = np.zeros(n_columns, np.int64)
+        self._bench = new_bench(pool.codes, goal, len(pool.cases), self._width, shifts)
+        # A column of many values costs a step for each class at nearly every case.
+        cost = n_columns + self._width * int((pool.codes.n_levels > DENSE_LEVELS).sum())
+        self._n_sampled = max(_MOST_CELLS // cost, _LEAST_SAMPLE)
+
+    def best(self, cases: Records, reference: Floats) -> Ints | None:
+        """The best complex that is significant against these class counts."""
+        self._compare_with(reference)
+        columns = np.arange(len(self._bench.columns))
+        if len(cases) <= self._n_sampled:
+            return self._run(self._goal, cases, columns)
+        found = self._run(self._goal, self._sample(cases), columns)
+        if found is None:
+            return None
+        found = self.refit(found, cases, reference)
+        covered = self._pool.counts(cases.take(self._pool.covered(found, cases)))
+        return found if (covered * self._pool.job.steer).sum() >= self._goal.least else None
+
+    def refit(self, complex_: Ints, cases: Records, reference: Floats) -> Ints:
+        """Choose each bound or set of values afresh, given the other selectors."""
+        self._compare_with(reference)
+        goal = self._goal._replace(max_selectors=1, beam_width=1)
+        for at in range(len(complex_)):
+            self._pool.job.team.check()
+            others = cases.take(self._pool.covered(np.delete(complex_, at, axis=0), cases))
+            found = self._run(goal, others, complex_[at : at + 1, COLUMN])
+            if found is not None:
+                complex_[at] = found[0]
+        return complex_
+
+    def _compare_with(self, reference: Floats) -> None:
+        shares = np.bincount(self._places, reference * self._pool.job.steer, self._width)
+        self._bench.sums[REFERENCE, : self._width] = shares / shares.sum()
+        self._bench.sums[REFERENCE, self._width] = len(reference)  # Laplace's number of classes
+
+    def _sample(self, cases: Records) -> Records:
+        """Thin the common classes most. The cases are shuffled, so the first ones will do."""
+        places = self._places[cases["label"]]
+        sizes = np.bincount(places)
+        shares = (self._n_sampled / np.count_nonzero(sizes) / sizes.clip(1)).clip(max=1)[places]
+        kept = np.flatnonzero(np.arange(len(cases)) < shares * len(cases))
+        sample = cases.take(kept)
+        sample["weight"] /= shares[kept]
+        return sample
+
+    def _run(self, goal: Goal, cases: Records, columns: Ints) -> Ints | None:
+        bench, labels = self._bench, cases["label"]
+        placed = bench.cases[0, : len(cases)]
+        placed["row"], placed["label"] = cases["row"], self._places.take(labels)
+        placed["weight"] = cases["weight"] * self._pool.job.steer.take(labels)
+        bench.columns[: len(columns)] = columns
+        length = search(self._pool.codes, goal, bench, len(cases), self._width, len(columns))
+        return bench.beams[:length].copy() if length else None
