@@ -39,6 +39,7 @@ def all_cases(data: Path | None, scale: float) -> list[Case]:
         *_large_cases(large, medium),
         *_variant_cases(medium),
         *_public_cases(data, scale),
+        *_rule_cases(data, scale),
         *_small_cases(),
         *_memory_cases(large),
         *_startup_cases(),
@@ -94,6 +95,27 @@ def _public_cases(data: Path | None, scale: float) -> Iterator[Case]:
         yield Case(f"c45-{name}", f"C4.5, {name}", c45.time_fit, peers)
 
 
+def _rule_cases(data: Path | None, scale: float) -> Iterator[Case]:
+    for name in ("credit-g", "vehicle", "kr-vs-kp"):  # Orange is too slow for the large sets.
+        table = partial(tables.public, data, name, scale)
+        cn2 = Learner(ours("CN2Classifier", **external.LIKE_ORANGE), table)
+        peer = _peer("Orange's CN2", external.time_orange_cn2, table, 100)
+        yield Case(f"orange-{name}", f"CN2, entropy, unpruned, {name}", cn2.time_fit, (peer,))
+    census = partial(tables.public, data, "census-income", scale)
+    for learner in ("CN2", "AQ"):
+        estimator, prefix = f"{learner}Classifier", learner.lower()
+        for name in ("adult", "letter"):
+            table = partial(tables.public, data, name, scale)
+            peer = _peer("JRip, warm JVM", external.time_jrip, table, 5)
+            fit = Learner(ours(estimator), table).time_fit
+            yield Case(f"{prefix}-{name}", f"{learner}, {name}", fit, (peer,))
+        fit = Learner(ours(estimator), census).time_fit
+        yield Case(f"{prefix}-census-income", f"{learner}, census-income", fit)
+        work = f"Extra peak memory, {learner}, census-income"
+        measure = partial(memory.bytes_a_cell, census, estimator)
+        yield Case(f"memory-{prefix}", work, measure, max_bytes=32)
+
+
 def _small_cases() -> Iterator[Case]:
     for name, words in (("array", "NumPy array"), ("frame", "pandas frame")):
         table = partial(tables.iris, as_frame=name == "frame")
@@ -109,9 +131,10 @@ def _memory_cases(rows: int) -> Iterator[Case]:
         ("c45", "C4.5", "C45Classifier", {}, 32),
         ("id3", "ID3", "ID3Classifier", {}, 32),
     )
+    table = partial(tables.numeric, rows, "float64")
     for name, words, estimator, options, limit in learners:
         work = f"Extra peak memory, {words}, {rows:,} x {COLUMNS} float64"
-        measure = partial(memory.bytes_a_cell, rows, estimator, **options)
+        measure = partial(memory.bytes_a_cell, table, estimator, **options)
         yield Case(f"memory-{name}", work, measure, max_bytes=limit)
 
 

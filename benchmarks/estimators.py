@@ -8,7 +8,7 @@ from sklearn import tree
 
 import hornbeam
 from benchmarks.tables import Table
-from benchmarks.timing import THREADS, WARM_UP_ROWS, Measurement, best_time, with_leaves
+from benchmarks.timing import THREADS, WARM_UP_ROWS, Measurement, best_time, with_leaves, with_rules
 
 
 @dataclass
@@ -27,6 +27,8 @@ class Learner:
         seconds, self.fitted = best_time(
             lambda: self.fit(table), lambda: self.fit(table.head(WARM_UP_ROWS))
         )
+        if isinstance(model := getattr(self.fitted, "model_", None), hornbeam.Rules):
+            return with_rules(seconds, len(model.complexes))
         return with_leaves(seconds, self.fitted.get_n_leaves())
 
     def time_predict(self, rows: Callable[[], Table]) -> Measurement:

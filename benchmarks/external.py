@@ -1,34 +1,59 @@
-"""Peers in R and Java. Each loads the table, times its own fits, and prints the best."""
+"""Peers in R, Java and Orange. Each loads the table, times its own fits, and prints the best."""
 
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
 
 from benchmarks.tables import Table
-from benchmarks.timing import LONG_SECONDS, REPEATS, WARM_UP_ROWS, Measurement, Skipped, with_leaves
+from benchmarks.timing import (
+    LONG_SECONDS,
+    REPEATS,
+    WARM_UP_ROWS,
+    Measurement,
+    Skipped,
+    with_leaves,
+    with_rules,
+)
 
 HERE = Path(__file__).parent
 DEBIAN_WEKA = "/usr/share/java/weka.jar"
-NO_PACKAGE = 3  # The exit status of fit.R when its learner is not installed.
+NO_PACKAGE = 3  # The exit status of a runner whose learner is not installed.
+LIKE_ORANGE = {
+    "criterion": "entropy",
+    "star_size": 5,
+    "max_selectors": 5,
+    "value_sets": False,
+    "prune": False,
+}
 
 
 def time_r(learner: str, table: Table) -> Measurement:
     """Time `c50`, `rpart-cv` or `rpart-defaults`."""
-    return _time([*_r(), learner], table)
+    return with_leaves(*_time([*_r(), learner], table))
 
 
 def time_j48(table: Table) -> Measurement:
-    return _time(_java(), table)
+    return with_leaves(*_time([*_java(), "J48"], table))
+
+
+def time_jrip(table: Table) -> Measurement:
+    return with_rules(*_time([*_java(), "JRip"], table))
+
+
+def time_orange_cn2(table: Table) -> Measurement:
+    """Orange's ordered CN2 with the settings of `LIKE_ORANGE`."""
+    return with_rules(*_time(_orange(), table))
 
 
 def versions() -> list[str]:
     """Name the versions of those peers that are installed."""
     found = []
-    for command in (_r, _java):
+    for command in (_r, _java, _orange):
         try:
             found += _output([*command(), "versions"]).splitlines()
         except Skipped:
@@ -49,16 +74,23 @@ def _java() -> list[str]:
         raise Skipped("no weka.jar; set WEKA_JAR")
     if not (shutil.which("java") and shutil.which("javac")):
         raise Skipped("no JDK")  # Running a source file takes the compiler.
-    return ["java", "-cp", jar, str(HERE / "FitJ48.java")]
+    return ["java", "-cp", jar, str(HERE / "FitWeka.java")]
 
 
-def _time(command: list[str], table: Table) -> Measurement:
+def _orange() -> list[str]:
+    python = shutil.which(os.environ.get("ORANGE_PYTHON", sys.executable))
+    if python is None:
+        raise Skipped("ORANGE_PYTHON names no program")
+    return [python, "-P", str(HERE / "fit_orange.py")]
+
+
+def _time(command: list[str], table: Table) -> tuple[float, int]:
     with TemporaryDirectory() as folder:
         path = Path(folder, "table.arff")
         _write_arff(table, path)
         output = _output([*command, *map(str, (path, WARM_UP_ROWS, REPEATS, LONG_SECONDS))])
-    seconds, leaves = output.split()[-2:]
-    return with_leaves(float(seconds), int(leaves))
+    seconds, size = output.split()[-2:]
+    return float(seconds), int(size)
 
 
 def _output(command: list[str]) -> str:

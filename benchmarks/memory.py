@@ -3,12 +3,13 @@
 import ctypes
 import gc
 import multiprocessing
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
 from benchmarks.estimators import ours
-from benchmarks.tables import numeric
+from benchmarks.tables import Table
 from benchmarks.timing import Measurement, Skipped
 
 CLEAR_REFS = Path("/proc/self/clear_refs")
@@ -17,16 +18,16 @@ RESET_PEAK = "5"
 WARM_UP_ROWS = 100_000
 
 
-def bytes_a_cell(rows: int, estimator: str, **options: Any) -> Measurement:
+def bytes_a_cell(load: Callable[[], Table], estimator: str, **options: Any) -> Measurement:
     if not CLEAR_REFS.exists():
         raise Skipped(f"no {CLEAR_REFS}")
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        return Measurement(process.submit(_measure, rows, estimator, options).result())
+        return Measurement(process.submit(_measure, load, estimator, options).result())
 
 
-def _measure(rows: int, estimator: str, options: dict[str, Any]) -> float:
+def _measure(load: Callable[[], Table], estimator: str, options: dict[str, Any]) -> float:
     make = ours(estimator, **options)
-    table = numeric(rows, "float64")
+    table = load()
     warm_up = table.head(WARM_UP_ROWS)
     make().fit(warm_up.X, warm_up.y)
     _release_freed_memory()

@@ -43,7 +43,7 @@ def run_case(case: Case, with_peers: bool) -> Iterator[Row]:
             target=f"at most {case.max_bytes:g}",
             met=_verdict(ours.value <= case.max_bytes),
         )
-    elif with_peers:
+    elif with_peers and case.peers:
         yield from _run_peers(case, row._replace(ours=_time(ours)), ours)
     else:
         yield row._replace(ours=_time(ours))

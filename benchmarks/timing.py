@@ -49,6 +49,10 @@ def with_leaves(seconds: float, leaves: int) -> Measurement:
     return Measurement(seconds, f"{leaves:,} leaves")
 
 
+def with_rules(seconds: float, rules: int) -> Measurement:
+    return Measurement(seconds, f"{rules:,} rules")
+
+
 def _time_once(run: Callable[[], T]) -> tuple[float, T]:
     start = perf_counter()
     result = run()

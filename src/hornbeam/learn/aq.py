@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from hornbeam.arrays import Floats, Ints, Records
+from hornbeam.arrays import Ints, Records
 from hornbeam.learn.complexes.layout import ESTIMATE, Goal
 from hornbeam.learn.covering.chance import beyond_chance, is_credible
 from hornbeam.learn.covering.learner import RuleLearner
@@ -70,8 +70,3 @@ class AQ(RuleLearner):
             return None
 
         return cover_a_seed
-
-    def _decides(self, pool: Pool, covered: Floats, target: int) -> bool:
-        """Whether a cover is large enough, and its class the best bet for it."""
-        verdict = pool.job.stakes.decide(covered[None])[0]
-        return bool(verdict == target and covered.sum() >= self._least(pool))

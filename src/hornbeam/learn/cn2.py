@@ -62,7 +62,12 @@ class CN2(RuleLearner):
                 return complex_
             label = pool.heaviest(covered) if target == ANY_CLASS else target
             complex_, covered = trim(pool, complex_, cases, beyond_chance(pool, label))
-            return complex_ if is_credible(pool, complex_, covered, reference, label) else None
+            sound = self.ordered or self._decides(pool, covered, label)
+            return (
+                complex_
+                if sound and is_credible(pool, complex_, covered, reference, label)
+                else None
+            )
 
         return find_best_complex
 

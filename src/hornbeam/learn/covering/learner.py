@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hornbeam.arrays import Ints
+from hornbeam.arrays import Floats, Ints
 from hornbeam.learn.complexes.decoding import decode
 from hornbeam.learn.covering import pruning
 from hornbeam.learn.covering.chance import shows_signal
@@ -31,6 +31,11 @@ class RuleLearner(Learner):
     def _least_steered(self, pool: Pool) -> float:
         """A weight in the search that fewer than the least rows cannot reach."""
         return self._least(pool) * float(pool.job.steer.max())
+
+    def _decides(self, pool: Pool, covered: Floats, target: int) -> bool:
+        """Whether a cover is large enough, and its class the best bet for it."""
+        verdict = pool.job.stakes.decide(covered[None])[0]
+        return bool(verdict == target and covered.sum() >= self._least(pool))
 
     def _finish(self, pool: Pool, complexes: list[Ints], *, ordered: bool, prune: bool) -> Fitted:
         pruner = pruning.prune_list if ordered else pruning.prune_set

@@ -13,15 +13,15 @@ from hornbeam.learn.covering.pool import Pool
 
 # A search that would cost more than counting this many cells is made on a sample.
 _MOST_CELLS = 1_000_000
-_E = 0.5
 _LEAST_SAMPLE = 2_000
 
 
 def imagined_rows(pool: Pool, target: int) -> float:
-    """The m of the m-estimate. It grows with the table, or noise would give ever more rules."""
+    """The m of the m-estimate. It grows with the table, or noise would give ever more rules, and
+    is less for a rare class, whose rules it would make too wide."""
     counts = pool.counts(pool.cases)
     share = 1.0 if target == ANY_CLASS else counts[target] / counts.sum()
-    return (20 + math.sqrt(counts.sum()) / 2) * share**_E
+    return (20 + math.sqrt(counts.sum()) / 2) * math.sqrt(share)
 
 
 class Search:
