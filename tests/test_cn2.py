@@ -13,7 +13,7 @@ PLAIN = {"criterion": "laplace", "value_sets": False}
 
 
 def test_the_first_rule_for_tennis(tennis):
-    model = CN2Classifier(**PLAIN, significance=None).fit(*tennis).model_
+    model = CN2Classifier(**PLAIN).fit(*tennis).model_
     assert model.totals[0].tolist() == [0, 4]  # Laplace's estimate is 5/6
     assert str(model).splitlines()[1] == "if outlook = overcast -> yes (4 rows, 100% right)"
 
@@ -22,6 +22,11 @@ def test_the_first_rule_for_tennis(tennis):
 def test_the_likelihood_ratio_of_overcast_is_3_534662(tennis, critical, passes):
     rules = CN2Classifier(**PLAIN, significance=chi2.sf(critical, 1), max_selectors=1).fit(*tennis)
     assert (rules.model_.totals[0].tolist() == [0, 4]) == passes
+
+
+def test_entropy_is_tested_for_significance_unless_told_not_to(tennis):
+    assert CN2Classifier(criterion="entropy").fit(*tennis).model_.complexes == ()
+    assert CN2Classifier(criterion="entropy", significance=1).fit(*tennis).score(*tennis) == 1
 
 
 @pytest.mark.parametrize("freedom", [1, 2, 25])

@@ -246,6 +246,11 @@ def test_pruning_leaves_no_rule_that_changes_nothing(kind):
     assert kind().fit(column([0, 0, 0, 0, 1, 1, 1]), list("aaaaaab")).model_.complexes == ()
 
 
+def test_a_note_says_that_every_rule_was_pruned(kind, tennis):
+    with pytest.warns(HornbeamWarning, match="No rule does better than chance"):
+        kind().fit(*tennis)
+
+
 def test_costs_turn_a_verdict(full):
     values, labels = "u" * 90 + "v" * 10, ["bad"] + ["ok"] * 96 + ["bad"] * 3
     rules = full(values, labels, costs={"bad": {"ok": 10}})

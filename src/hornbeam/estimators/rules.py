@@ -23,7 +23,8 @@ class CN2Classifier(_RuleClassifier):
     criterion : "m-estimate"; or, as published, "entropy" (1989) or "laplace" (1991).
     ordered : True gives a list, whose first matching rule decides; False a set, whose rules vote.
     star_size : the complexes kept at each step of the search.
-    significance : the level of the likelihood ratio test that a rule must pass, or None.
+    significance : the level of the likelihood ratio test that a rule must pass. By default 0.01
+        for entropy, and otherwise 1, which is no test.
     value_sets : whether a selector may name several values of a column.
     prune : whether to drop selectors and rules that may be chance. By default only the
         m-estimate's rules are pruned. False also turns off the significance test.
@@ -44,7 +45,7 @@ class CN2Classifier(_RuleClassifier):
         criterion: str = CN2.criterion,
         ordered: bool = True,
         star_size: int = CN2.star_size,
-        significance: float | None = CN2.significance,
+        significance: float | None = None,
         value_sets: bool = True,
         prune: bool | None = None,
         categorical: Categorical = None,

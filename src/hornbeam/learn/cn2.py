@@ -6,7 +6,12 @@ from functools import partial
 
 from hornbeam.arrays import Ints, Records
 from hornbeam.learn.complexes.layout import ANY_CLASS, ENTROPY, ESTIMATE, Goal
-from hornbeam.learn.covering.chance import beyond_chance, critical_value, is_credible
+from hornbeam.learn.covering.chance import (
+    beyond_chance,
+    critical_value,
+    is_credible,
+    keeps_its_edge,
+)
 from hornbeam.learn.covering.learner import RuleLearner
 from hornbeam.learn.covering.loop import Finder, cover, cover_each_class
 from hornbeam.learn.covering.pool import Pool, gather_pool
@@ -17,6 +22,7 @@ from hornbeam.learn.learner import Job
 
 CRITERIA = ("m-estimate", "laplace", "entropy")
 _LONGEST = 64
+_WIDENINGS = (1, 8)  # where the best complex is chance, a wider one may be real
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,7 +31,7 @@ class CN2(RuleLearner):
     criterion: str = "m-estimate"
     ordered: bool = True
     star_size: int = 5
-    significance: float | None = 0.05
+    significance: float | None = None  # 0.01 for entropy, as in 1989, and else no test
     value_sets: bool = True
 
     def __post_init__(self) -> None:
@@ -40,6 +46,14 @@ class CN2(RuleLearner):
     def _prunes(self) -> bool:
         return self.criterion == "m-estimate" if self.prune is None else bool(self.prune)
 
+    @property
+    def _level(self) -> float:
+        """Of the likelihood ratio test. Every complex passes at 1."""
+        if self.prune is not None and not self.prune:
+            return 1.0
+        usual = 0.01 if self.criterion == "entropy" else 1.0
+        return usual if self.significance is None else float(self.significance)
+
     def _fit(self, job: Job) -> Fitted:
         pool = gather_pool(job, self.seed())
         finder_for = partial(self._finder, pool)
@@ -53,26 +67,30 @@ class CN2(RuleLearner):
         search = Search(pool, self._goal(pool, target))
 
         def find_best_complex(cases: Records) -> Ints | None:
-            reference = pool.counts(cases if self.ordered or self._prunes else pool.cases)
-            complex_ = search.best(cases, reference)
-            if complex_ is None:
-                return None
-            complex_, covered = trim(pool, complex_, cases, rows_kept_out)
-            if not self._prunes:
-                return complex_
-            label = pool.heaviest(covered) if target == ANY_CLASS else target
-            complex_, covered = trim(pool, complex_, cases, beyond_chance(pool, label))
-            sound = self.ordered or self._decides(pool, covered, label)
-            return (
-                complex_
-                if sound and is_credible(pool, complex_, covered, reference, label)
-                else None
-            )
+            found = search.best(cases, pool.counts(cases if self.ordered else pool.cases))
+            return None if found is None else trim(pool, found, cases, rows_kept_out)[0]
 
-        return find_best_complex
+        def find_credible_complex(cases: Records) -> Ints | None:
+            for widening in _WIDENINGS:
+                found = search.best(cases, pool.counts(cases), widening)
+                rule = None if found is None else self._vetted(pool, found, cases, target)
+                if rule is not None:
+                    return rule
+            return None
+
+        return find_credible_complex if self._prunes else find_best_complex
+
+    def _vetted(self, pool: Pool, found: Ints, cases: Records, target: int) -> Ints | None:
+        """What is left of a complex without the selectors that may be chance, if that is a rule."""
+        left, before = pool.counts(cases), pool.tally(found, cases)[0]
+        label = pool.heaviest(before) if target == ANY_CLASS else target
+        rule, covered = trim(pool, found, cases, beyond_chance(pool, label))
+        sound = is_credible(pool, rule, covered, left, label) and keeps_its_edge(
+            before, covered, left, label
+        )
+        return rule if sound and (self.ordered or self._decides(pool, covered, label)) else None
 
     def _goal(self, pool: Pool, target: int) -> Goal:
-        level = self.significance if self.prune is None or self.prune else None
         freedom = max(len(pool.job.steer) - 1, 1) if target == ANY_CLASS else 1
         return Goal(
             ENTROPY if self.criterion == "entropy" else ESTIMATE,
@@ -81,6 +99,6 @@ class CN2(RuleLearner):
             least=self._least_steered(pool),
             target=target,
             imagined=imagined_rows(pool, target) if self.criterion == "m-estimate" else 0.0,
-            critical=0.0 if level is None else critical_value(float(level), freedom),
+            critical=critical_value(self._level, freedom),
             value_sets=bool(self.value_sets),
         )

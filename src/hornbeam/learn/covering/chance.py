@@ -14,7 +14,8 @@ from hornbeam.learn.tree.impurity import chi_square_tail
 
 # The evidence asked for each bit that it takes to name a selector, a rule, and the one rule that
 # must show that the table is more than noise.
-_SELECTOR_CHARGE, _RULE_CHARGE, _SIGNAL_CHARGE = 0.8, 0.55, 1.4
+_SELECTOR_CHARGE, _RULE_CHARGE, _SIGNAL_CHARGE = 0.8, 0.65, 1.2
+_SIGNAL_BITS = 4  # on top, as even a search among few selectors is lucky now and then
 
 
 def beyond_chance(pool: Pool, label: int) -> Worth:
@@ -28,14 +29,22 @@ def beyond_chance(pool: Pool, label: int) -> Worth:
 
 
 def is_credible(pool: Pool, complex_: Ints, covered: Floats, left: Floats, label: int) -> bool:
-    return _evidence_a_bit(pool, complex_, covered, left, label) > _RULE_CHARGE
+    charge = _RULE_CHARGE * float(_bits(pool, complex_).sum())
+    return _evidence(covered, left - covered, label) > charge
+
+
+def keeps_its_edge(before: Floats, after: Floats, left: Floats, label: int) -> bool:
+    """Trimming a complex that was all chance can leave one that covers nearly every row."""
+    old, new, base = (counts[label] / counts.sum() for counts in (before, after, left))
+    return bool(new - base >= (old - base) / 2)
 
 
 def shows_signal(pool: Pool, complexes: list[Ints]) -> bool:
     """Whether some rule, taken alone, is far better than any that noise would give."""
     overall, totals = pool.counts(pool.cases), pool.count_rules(complexes, ordered=False)[1]
     return any(
-        _evidence_a_bit(pool, complex_, covered, overall, pool.heaviest(covered)) > _SIGNAL_CHARGE
+        _evidence(covered, overall - covered, pool.heaviest(covered))
+        > _SIGNAL_CHARGE * _bits(pool, complex_).sum() + _SIGNAL_BITS
         for complex_, covered in zip(complexes, totals, strict=False)
     )
 
@@ -43,17 +52,13 @@ def shows_signal(pool: Pool, complexes: list[Ints]) -> bool:
 @cache
 def critical_value(level: float, freedom: int) -> float:
     """The chi-square that is exceeded with this chance, by bisection: SciPy is slow to import."""
+    if level >= 1:
+        return 0.0
     low, high = 0.0, 2000.0 + 2 * freedom
     for _ in range(48):
         middle = (low + high) / 2
         low, high = (middle, high) if chi_square_tail(middle, freedom) > level else (low, middle)
     return low
-
-
-def _evidence_a_bit(
-    pool: Pool, complex_: Ints, covered: Floats, among: Floats, label: int
-) -> float:
-    return _evidence(covered, among - covered, label) / float(_bits(pool, complex_).sum())
 
 
 def _evidence(inside: Floats, outside: Floats, label: int) -> float:

@@ -13,6 +13,8 @@ from hornbeam.learn.fitted import Fitted
 from hornbeam.learn.learner import Learner, never_predicted
 from hornbeam.model.rules import Rules
 
+_ALL_PRUNED = "No rule does better than chance would. Turn pruning off to see the rules anyway."
+
 
 @dataclass(frozen=True, kw_only=True)
 class RuleLearner(Learner):
@@ -48,16 +50,19 @@ class RuleLearner(Learner):
         if self.max_conditions is not None and pruning.size_of(complexes) > self.max_conditions:
             terms = terms._replace(enough=self.max_conditions)
             complexes = pruning.within_budget(pruner, pool, complexes, terms)
-        return Fitted(self._model(pool, complexes, ordered))
+        return Fitted(self._model(pool, complexes, ordered=ordered, prune=prune))
 
-    def _model(self, pool: Pool, complexes: list[Ints], ordered: bool) -> Rules:
+    def _model(self, pool: Pool, complexes: list[Ints], *, ordered: bool, prune: bool) -> Rules:
         job, totals = pool.job, pool.count_rules(complexes, ordered=ordered)[1]
+        # Rules that the user asked to be few are expected to leave classes out.
+        notes = never_predicted(totals, job) if self.max_conditions is None else ()
+        if notes and prune and not complexes:
+            notes = (_ALL_PRUNED, *notes)
         return Rules(
             learner=type(self).__name__,
             schema=job.examples.schema,
             stakes=job.stakes,
-            # Rules that the user asked to be few are expected to leave classes out.
-            notes=never_predicted(totals, job) if self.max_conditions is None else (),
+            notes=notes,
             totals=np.vstack([totals, pool.counts(pool.cases)]),
             complexes=tuple(decode(pool.coded, job.examples.table, complexes)),
             ordered=ordered,

@@ -38,25 +38,35 @@ class Search:
         self._bench = new_bench(pool.codes, goal, len(pool.cases), self._width, shifts)
         # A column of many values costs a step for each class at nearly every case.
         cost = n_columns + self._width * int((pool.codes.n_levels > DENSE_LEVELS).sum())
-        self._n_sampled = max(_MOST_CELLS // cost, _LEAST_SAMPLE)
+        self._n_sampled, self._start = max(_MOST_CELLS // cost, _LEAST_SAMPLE), 0
 
-    def best(self, cases: Records, reference: Floats) -> Ints | None:
-        """The best complex that is significant against these class counts."""
+    def best(self, cases: Records, reference: Floats, widening: float = 1.0) -> Ints | None:
+        """The best complex that is significant against these class counts.
+
+        `widening` multiplies the m of the m-estimate, which then prefers larger covers.
+        """
+        goal = self._goal._replace(imagined=self._goal.imagined * widening)
         self._compare_with(reference)
         columns = np.arange(len(self._bench.columns))
         if len(cases) <= self._n_sampled:
-            return self._run(self._goal, cases, columns)
-        found = self._run(self._goal, self._sample(cases), columns)
+            return self._run(goal, cases, columns)
+        sample = self._sample(cases)
+        thinning = math.sqrt(len(cases) / len(sample))  # luck weighs more in a sample
+        found = self._run(goal._replace(imagined=goal.imagined * thinning), sample, columns)
         if found is None:
             return None
-        found = self.refit(found, cases, reference)
+        found = self.refit(found, cases, reference, widening)
         covered = self._pool.counts(cases.take(self._pool.covered(found, cases)))
         return found if (covered * self._pool.job.steer).sum() >= self._goal.least else None
 
-    def refit(self, complex_: Ints, cases: Records, reference: Floats) -> Ints:
+    def refit(
+        self, complex_: Ints, cases: Records, reference: Floats, widening: float = 1.0
+    ) -> Ints:
         """Choose each bound or set of values afresh, given the other selectors."""
         self._compare_with(reference)
-        goal = self._goal._replace(max_selectors=1, beam_width=1)
+        goal = self._goal._replace(
+            max_selectors=1, beam_width=1, imagined=self._goal.imagined * widening
+        )
         for at in range(len(complex_)):
             self._pool.job.team.check()
             others = cases.take(self._pool.covered(np.delete(complex_, at, axis=0), cases))
@@ -71,11 +81,17 @@ class Search:
         self._bench.sums[REFERENCE, self._width] = len(reference)  # Laplace's number of classes
 
     def _sample(self, cases: Records) -> Records:
-        """Thin the common classes most. The cases are shuffled, so the first ones will do."""
+        """Thin the common classes most. The cases are shuffled, so any run of them will do.
+
+        Each sample starts after the last, which its rule has left biased.
+        """
+        self._start += self._n_sampled
         places = self._places[cases["label"]]
         sizes = np.bincount(places)
         shares = (self._n_sampled / np.count_nonzero(sizes) / sizes.clip(1)).clip(max=1)[places]
-        kept = np.flatnonzero(np.arange(len(cases)) < shares * len(cases))
+        kept = np.flatnonzero(
+            (np.arange(len(cases)) - self._start) % len(cases) < shares * len(cases)
+        )
         sample = cases.take(kept)
         sample["weight"] /= shares[kept]
         return sample
