@@ -7,7 +7,7 @@ import numpy as np
 from hornbeam.arrays import Bools, Floats, Ints, Records
 from hornbeam.learn.complexes.coding import Coded, code_table
 from hornbeam.learn.complexes.layout import CASE, Codes
-from hornbeam.learn.covering.kernels import match
+from hornbeam.learn.covering.kernels import MISS, match
 from hornbeam.learn.learner import Job
 
 
@@ -19,23 +19,22 @@ class Pool(NamedTuple):
     codes: Codes
     cases: Records
 
-    def match(self, complex_: Ints, cases: Records, slack: int = 0) -> tuple[Ints, Ints]:
-        """The places of the cases that fail at most `slack` selectors, and which one, or -1."""
-        places, failed = np.empty((2, len(cases)), np.int32)
-        n = match(self.codes, complex_, cases, slack, places, failed)
-        return places[:n], failed[:n]
+    def _match(self, complex_: Ints, cases: Records, slack: int) -> tuple[Ints, Ints]:
+        places, misses = np.empty(len(cases), np.int32), np.empty(len(self.coded.matrix), np.int32)
+        return places[: match(self.codes, complex_, cases, slack, places, misses)], misses
 
     def covered(self, complex_: Ints, cases: Records) -> Ints:
-        return self.match(complex_, cases)[0]
+        """The places of the cases that pass."""
+        return self._match(complex_, cases, slack=0)[0]
 
     def counts(self, cases: Records) -> Floats:
         return np.bincount(cases["label"], cases["weight"], len(self.job.steer))
 
     def tally(self, complex_: Ints, cases: Records) -> tuple[Floats, Floats]:
         """The class counts of the cover, and of what each selector alone keeps out of it."""
-        places, failed = self.match(complex_, cases, slack=1)
+        places, misses = self._match(complex_, cases, slack=1)
         near, width = cases.take(places), len(self.job.steer)
-        cells = (failed + 1) * width + near["label"]
+        cells = np.maximum(misses[near["row"]] - MISS + 1, 0) * width + near["label"]
         counts = np.bincount(cells, near["weight"], (len(complex_) + 1) * width)
         return counts[:width], counts[width:].reshape(-1, width)
 
