@@ -247,7 +247,7 @@ def test_pruning_leaves_no_rule_that_changes_nothing(kind):
 
 
 def test_a_note_says_that_every_rule_was_pruned(kind, tennis):
-    with pytest.warns(HornbeamWarning, match="No rule does better than chance"):
+    with pytest.warns(HornbeamWarning, match="No rule saves more mistakes"):
         kind().fit(*tennis)
 
 

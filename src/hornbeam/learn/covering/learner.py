@@ -13,7 +13,7 @@ from hornbeam.learn.fitted import Fitted
 from hornbeam.learn.learner import Learner, never_predicted
 from hornbeam.model.rules import Rules
 
-_ALL_PRUNED = "No rule does better than chance would. Turn pruning off to see the rules anyway."
+_ALL_PRUNED = "No rule saves more mistakes than luck could. Turn pruning off to see some anyway."
 
 
 @dataclass(frozen=True, kw_only=True)
