@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from hornbeam.data.files import read_table
     from hornbeam.errors import HornbeamError, HornbeamWarning
+    from hornbeam.estimators.rules import AQClassifier, CN2Classifier
     from hornbeam.estimators.trees import (
         BCTClassifier,
         C45Classifier,
@@ -14,17 +15,21 @@ if TYPE_CHECKING:
         ID3Classifier,
     )
     from hornbeam.model.file import load, save
+    from hornbeam.model.rules import Rules
     from hornbeam.model.tree import Tree
 
 __version__ = "0.1.0"
 __all__ = [
+    "AQClassifier",
     "BCTClassifier",
     "C45Classifier",
     "CARTClassifier",
     "CARTRegressor",
+    "CN2Classifier",
     "HornbeamError",
     "HornbeamWarning",
     "ID3Classifier",
+    "Rules",
     "Tree",
     "load",
     "read_table",
@@ -34,6 +39,7 @@ __all__ = [
 _HOMES = {
     "data.files": ("read_table",),
     "errors": ("HornbeamError", "HornbeamWarning"),
+    "estimators.rules": ("AQClassifier", "CN2Classifier"),
     "estimators.trees": (
         "BCTClassifier",
         "C45Classifier",
@@ -42,6 +48,7 @@ _HOMES = {
         "ID3Classifier",
     ),
     "model.file": ("load", "save"),
+    "model.rules": ("Rules",),
     "model.tree": ("Tree",),
 }
 
