@@ -53,6 +53,9 @@ def _large_cases(rows: int, slice_rows: int) -> Iterator[Case]:
         full = cart_pair(table)
         shallow = cart_pair(partial(_head, table, slice_rows), max_depth=DEPTH)
         yield _fit_case(f"full-{suffix}", f"CART, full, {shape}", full, 50)
+        if suffix == "f32":
+            bct = Learner(ours("BCTClassifier"), table)
+            yield _fit_case("bct-large", f"BCT beside a full tree, {shape}", (bct, full[1]), 2)
         yield _depth_case(f"depth8-{suffix}", shape, table)
         for name, tree, pair in (("deep", "full", full), ("shallow", f"depth-{DEPTH}", shallow)):
             work = f"predict, {tree} tree, {shape}"
@@ -128,6 +131,7 @@ def _memory_cases(rows: int) -> Iterator[Case]:
     learners = (
         ("unpruned", "unpruned CART", "CARTClassifier", {"prune": False}, 16),
         ("cart", "default CART", "CARTClassifier", {}, 32),
+        ("bct", "BCT", "BCTClassifier", {}, 32),
         ("c45", "C4.5", "C45Classifier", {}, 32),
         ("id3", "ID3", "ID3Classifier", {}, 32),
     )

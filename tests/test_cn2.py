@@ -7,7 +7,7 @@ import pytest
 from scipy.stats import chi2, entropy
 
 from hornbeam import CN2Classifier, HornbeamError
-from hornbeam.learn.covering.chance import critical_value
+from hornbeam.learn.tree.impurity import critical_value
 
 PLAIN = {"criterion": "laplace", "value_sets": False}
 

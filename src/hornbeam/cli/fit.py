@@ -3,18 +3,20 @@
 import dataclasses
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from hornbeam.cli.learners import LearnerName, make_learner
 from hornbeam.cli.terminal import check_output, notice, progress_line
-from hornbeam.errors import OptionError
 from hornbeam.progress import part
 
 if TYPE_CHECKING:
     from hornbeam.evaluate.estimate import Estimate
-    from hornbeam.learn.learner import Learner
     from hornbeam.model.base import Model
+
+
+_SEARCH = "Search"
 
 
 def _option(panel: str, text: str, *names: str) -> Any:
@@ -26,7 +28,9 @@ def fit(
     target: Annotated[
         str | None, typer.Option(help="The column to predict; else the last.")
     ] = None,
-    learner: Literal["cart", "c45", "id3"] = "cart",
+    learner: Annotated[
+        LearnerName | None, typer.Option(help="By default bct, or cart for a numeric target.")
+    ] = None,
     out: Annotated[Path | None, typer.Option(help="Save the model to this file.")] = None,
     categorical: Annotated[
         list[str] | None, typer.Option(help="A column of categories, or all. Can be repeated.")
@@ -43,14 +47,26 @@ def fit(
     max_depth: Annotated[int | None, _option("Size", "The most tests on a path.")] = None,
     max_conditions: Annotated[int | None, _option("Size", "The most conditions in all.")] = None,
     min_samples_leaf: Annotated[str | None, _option("Size", "The least rows in a leaf.")] = None,
+    cv: Annotated[int | None, _option("Size", "Folds for choosing it, in BCT and CART.")] = None,
     class_weight: Annotated[
         str | None, _option("Mistakes", "balanced, or LABEL=WEIGHT,...")
     ] = None,
     costs: Annotated[
         str | None, _option("Mistakes", "TRUE:PREDICTED=COST,... Others cost 1.")
     ] = None,
-    criterion: Annotated[str | None, _option("CART", "gini or entropy.")] = None,
-    cv: Annotated[int | None, _option("CART", "Folds for choosing the size: 10.")] = None,
+    max_selectors: Annotated[int | None, _option(_SEARCH, "The most in a test or rule.")] = None,
+    star_size: Annotated[int | None, _option(_SEARCH, "The beam's width in BCT and CN2.")] = None,
+    criterion: Annotated[
+        str | None, _option(_SEARCH, "CART: gini, entropy. CN2: m-estimate, laplace, entropy.")
+    ] = None,
+    significance: Annotated[
+        float | None, _option(_SEARCH, "A level, as 0.01, for ID3, CN2 or the plain form of BCT.")
+    ] = None,
+    ordered: Annotated[bool | None, _option("CN2", "A list of rules, or else a set.")] = None,
+    value_sets: Annotated[bool | None, _option("CN2", "Let a selector name several.")] = None,
+    maxstar: Annotated[int | None, _option("AQ", "The complexes kept in a star: 5.")] = None,
+    lef: Annotated[str | None, _option("AQ", "The preference, as positives:0.1,selectors.")] = None,
+    truncation: Annotated[float | None, _option("AQ", "A rule's least share of its class.")] = None,
     sizing: Annotated[str | None, _option("CART", "auto, errors or log_loss.")] = None,
     standard_errors: Annotated[float | None, _option("CART", "More gives a smaller tree.")] = None,
     ccp_alpha: Annotated[float | None, _option("CART", "Prune as scikit-learn does.")] = None,
@@ -61,9 +77,8 @@ def fit(
     subtree_raising: Annotated[bool | None, _option("C4.5", "On by default.")] = None,
     subsets: Annotated[bool | None, _option("C4.5", "Let values share a branch.")] = None,
     min_gain: Annotated[float | None, _option("ID3", "The least gain, in bits.")] = None,
-    significance: Annotated[float | None, _option("ID3", "Chi-square level, as 0.01.")] = None,
     n_jobs: Annotated[int | None, typer.Option(help="Threads; by default, all cores.")] = None,
-    random_state: Annotated[int | None, typer.Option(help="Seeds the folds.")] = None,
+    random_state: Annotated[int | None, typer.Option(help="Seeds folds and other draws.")] = None,
 ) -> None:
     """Learn a model from DATA and print it, with its accuracy on rows that it did not see."""
     given = {name: value for name, value in locals().items() if name not in _NOT_FOR_LEARNERS}
@@ -75,7 +90,7 @@ def fit(
     examples = read_examples(
         data, target=target, categorical=categorical or [], regression=regression, notify=notice
     )
-    chosen = _learner(learner, given, regression=not examples.schema.classes)
+    chosen = make_learner(learner, given, regression=not examples.schema.classes)
     own_share = 1 / (1 + evaluate * fits_needed(examples))
     with progress_line("Fitting") as progress:
         model = chosen.fit(examples, part(progress, own_share)).model
@@ -99,54 +114,6 @@ _NOT_FOR_LEARNERS = (
     "evaluate",
     "as_json",
 )
-
-
-def _learner(name: str, given: dict[str, Any], *, regression: bool) -> "Learner":
-    from hornbeam.learn.c45 import C45
-    from hornbeam.learn.cart import CART
-    from hornbeam.learn.id3 import ID3
-
-    kind: type[Learner] = {"cart": CART, "c45": C45, "id3": ID3}[name]
-    options = {key: _parsed(key, value) for key, value in given.items() if value is not None}
-    for key in options:
-        if key not in kind.__dataclass_fields__:
-            raise OptionError(f"--{key.replace('_', '-')} does not apply to --learner {name}")
-    if regression and kind is not CART:
-        raise OptionError(f"--learner {name} predicts only classes: use --learner cart")
-    if regression:
-        options.setdefault("criterion", "squared_error")
-    return kind(**options)
-
-
-def _parsed(key: str, value: Any) -> Any:
-    """Some options take a whole number, a share or a word, or a table."""
-    if not isinstance(value, str) or value == "balanced":
-        return value
-    if key not in ("class_weight", "costs"):
-        for number in (int, float):
-            try:
-                return number(value)
-            except ValueError:
-                continue
-        return None if value == "none" else value
-    try:
-        return json.loads(value) if value.lstrip().startswith(("{", "[")) else _pairs(key, value)
-    except ValueError:
-        form = "TRUE:PREDICTED=COST" if key == "costs" else "LABEL=WEIGHT"
-        option = key.replace("_", "-")
-        raise OptionError(f"--{option} takes {form},... or JSON, not {value!r}") from None
-
-
-def _pairs(key: str, text: str) -> dict[str, Any]:
-    table: dict[str, Any] = {}
-    for pair in text.split(","):
-        label, amount = pair.rsplit("=", 1)
-        if key == "costs":
-            true, predicted = label.split(":")
-            table.setdefault(true.strip(), {})[predicted.strip()] = float(amount)
-        else:
-            table[label.strip()] = float(amount)
-    return table
 
 
 def _in_words(model: "Model", found: "Estimate | None") -> str:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam.learn.fitted import Fitted, entropies
+from hornbeam.learn.fitted import Fitted
 from hornbeam.learn.learner import Job
 from hornbeam.learn.polythetic.finishing import finish
 from hornbeam.learn.polythetic.lesson import Syllabus
@@ -18,12 +18,14 @@ from hornbeam.learn.polythetic.pruning import squeeze
 from hornbeam.learn.polythetic.sizing import Sizer
 from hornbeam.learn.polythetic.student import BINS, Habit, Student
 from hornbeam.learn.stakes import read_stakes, steering
+from hornbeam.learn.tree.impurity import critical_value
 from hornbeam.learn.tree_learner import TreeLearner
 from hornbeam.model.tree import Tree
 from hornbeam.progress import silent
 
 MOST_SELECTORS = 60
 _SAMPLE = 4096
+_MARGIN = 0.2  # a selector could have a node of its own, so it must add this share to the gain
 _CLEAR_EVIDENCE = 10  # bits
 _GRADED = (
     "Grown as if the classes were balanced, since counting errors would leave a single leaf "
@@ -53,7 +55,7 @@ class BCT(TreeLearner):
         habit = Habit(int(self.max_selectors), int(self.star_size), self._depth_limit(), min_leaf)
         if self.significance is not None or not self.prune or np.count_nonzero(totals) < 2:
             return Fitted(self._tree(self._plain(job, syllabus, habit), job))
-        habit = habit._replace(bins=BINS, sample=_SAMPLE, seed=self.seed())
+        habit = habit._replace(bins=BINS, sample=_SAMPLE, seed=self.seed(), margin=_MARGIN)
         student, path = Sizer(job, syllabus, habit, self.max_conditions).sized(self.cv)
         lopsided = job.stakes.are_equal and totals.max() > 1.5 * np.sort(totals)[-2]
         graded = lopsided and student.n_conditions == 0 and self._graded(job, syllabus, habit)
@@ -63,9 +65,7 @@ class BCT(TreeLearner):
         """Split on the complex of greatest gain while it is significant, or while there is one."""
         least_gain = -1e-9
         if self.significance is not None and self.prune:
-            from scipy.special import chdtri
-
-            critical = chdtri(max(len(job.steer) - 1, 1), self.significance)
+            critical = critical_value(self.significance, max(len(job.steer) - 1, 1))
             least_gain = critical / (2 * math.log(2)) / syllabus.unit  # G = 2 ln 2 * bits gained
         lesson = syllabus.lesson(job, job.examples.weights)
         student = Student(lesson, habit._replace(least_gain=least_gain), job.team)
@@ -81,11 +81,10 @@ class BCT(TreeLearner):
         stakes = read_stakes(job.examples, "balanced", None)
         steer = steering(stakes, job.examples.class_totals())
         even = job._replace(stakes=stakes, steer=steer, progress=silent)
-        student, _ = Sizer(even, syllabus, habit, self.max_conditions).sized(None)
-        tree = self._tree(student, job, _GRADED)
-        bits = entropies(tree.totals) / syllabus.unit
-        saved = bits[0] - bits[tree.nodes["n_children"] == 0].sum()
-        return tree if saved > tree.n_conditions * syllabus.bits + _CLEAR_EVIDENCE else None
+        sizer = Sizer(even, syllabus, habit, self.max_conditions)
+        student, _ = sizer.sized(None)
+        clear = sizer.evidence(student.plant) > _CLEAR_EVIDENCE
+        return self._tree(student, job, _GRADED) if clear else None
 
     def _tree(self, student: Student, job: Job, *notes: str) -> Tree:
         draft, complexes = finish(student, job.examples.table)

@@ -8,7 +8,6 @@ from hornbeam.arrays import Ints, Records
 from hornbeam.learn.complexes.layout import ANY_CLASS, ENTROPY, ESTIMATE, Goal
 from hornbeam.learn.covering.chance import (
     beyond_chance,
-    critical_value,
     is_credible,
     keeps_its_edge,
 )
@@ -19,6 +18,7 @@ from hornbeam.learn.covering.searching import Search, imagined_rows
 from hornbeam.learn.covering.trimming import rows_kept_out, trim
 from hornbeam.learn.fitted import Fitted
 from hornbeam.learn.learner import Job
+from hornbeam.learn.tree.impurity import critical_value
 
 CRITERIA = ("m-estimate", "laplace", "entropy")
 _LONGEST = 64

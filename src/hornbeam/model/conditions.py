@@ -68,17 +68,22 @@ def n_conditions(complex_: Complex) -> int:
 def complex_words(schema: Schema, complex_: Complex) -> str:
     def words(selector: Selector) -> str:
         column = schema.columns[selector.column]
-        if selector.gap and selector.levels:
-            others = sorted(set(range(len(column.levels))) - selector.levels)
-            if 0 < len(others) <= max(len(selector.levels), _SHORT_SET):
-                listed = (
-                    _braced(column, others) if others[1:] else as_text(column.levels[others[0]])
-                )
-                return f"{as_text(column.name)} is anything but {listed}"
+        if names_the_others(schema, selector):
+            others = sorted(selector.opposite(column).levels or ())
+            listed = _braced(column, others) if others[1:] else as_text(column.levels[others[0]])
+            return f"{as_text(column.name)} is anything but {listed}"
         text = selector.words(column)
         return f"({text})" if selector.gap and len(complex_) > 1 else text
 
     return " and ".join(map(words, complex_))
+
+
+def names_the_others(schema: Schema, selector: Selector) -> bool:
+    """Whether a set that gaps pass is shorter told by the values that fail it."""
+    if not (selector.gap and selector.levels):
+        return False
+    n_others = len(schema.columns[selector.column].levels) - len(selector.levels)
+    return 0 < n_others <= max(len(selector.levels) + 1, _SHORT_SET)
 
 
 def _value_set(name: str, column: Column, levels: frozenset[int], gap: bool) -> str:

@@ -6,7 +6,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hornbeam.model.conditions import Selector, as_text, complex_words, n_conditions
+from hornbeam.model.conditions import (
+    Selector,
+    as_text,
+    complex_words,
+    n_conditions,
+    names_the_others,
+)
 from hornbeam.model.nodes import DIVIDED, LEAF, SQUARES
 from hornbeam.text import printable
 
@@ -67,6 +73,13 @@ def tree_lines(tree: "Tree") -> Iterator[str]:
 
 
 def _footnotes(model: "Model", part: str) -> Iterator[str]:
+    if any(
+        names_the_others(model.schema, selector)
+        for complex_ in getattr(model, "complexes", ())
+        for selector in complex_
+        if part == "rule" or len(complex_) > 1
+    ):
+        yield '"Anything but" includes a missing value, and any that training did not have.'
     if not model.stakes.are_equal:
         yield f"Each {part} predicts the class of least expected cost, not always its commonest."
     yield from map(printable, model.notes)

@@ -42,7 +42,7 @@ def new_bench(codes: Codes, goal: Goal, n_cases: int, n_classes: int, shifts: In
         np.empty(n_rows, np.int64),
         np.empty(n_rows, np.int64),
         np.empty(n_rows),
-        np.zeros(n_codes // 64 + 1, np.int64),
+        np.zeros(n_codes // 64 + n_codes // 4096 + 2, np.int64),
         np.empty(n_codes, np.int32),
         np.empty((2, n_cases), CASE),
         np.zeros(2 * goal.beam_width + 1, FIND),
@@ -79,12 +79,12 @@ def best_complex(
     )
     count_classes(cases, bench.sums, TOTAL, width)
     winner, length, beam, following = finds[size], 0, most, (size + 1) * most
-    winner.merit, n_members = floor, 1
+    merit, n_members = floor, 1
     finds[size + 1].bits, finds[size + 1].key = 0.0, 0
     for step in range(most):
         for at in range(size):
             finds[at].merit = NO_MERIT
-        before = winner.merit
+        winner.merit = before = merit + (goal.margin * (merit - floor) if length else 0.0)
         for member in range(n_members):
             first, kept = beam + member * most, finds[size + 1 + member]
             covered = bench.cases[
@@ -96,7 +96,7 @@ def best_complex(
                     codes, goal, bench, covered, width, n_columns, (member, kept.bits, kept.key)
                 )
         if winner.merit > before:
-            length = step + 1
+            length, merit = step + 1, winner.merit
             _extend(bench, beam + winner.parent * most, step, size, 0)
         elif (goal.measure == GAIN and step > 0) or (goal.imagined > 0 and 0 < length < step):
             break
@@ -109,7 +109,7 @@ def best_complex(
                 finds[size + 1 + n_members] = finds[at]
                 n_members += 1
         beam, following = following, beam
-    return length, winner.merit
+    return length, merit
 
 
 @inline

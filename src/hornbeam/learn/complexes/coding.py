@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.arrays import Floats, Ints
+from hornbeam.arrays import Bools, Floats, Ints
 from hornbeam.data.examples import Examples
 from hornbeam.data.schema import Schema
 from hornbeam.learn.complexes.layout import Codes
@@ -48,3 +48,22 @@ def code_table(examples: Examples, team: Team) -> Coded:
         for column, rows in zip(schema.columns, holders, strict=True)
     ]
     return Coded(schema, matrix, np.array(n_levels), holders)
+
+
+def line_up(matrix: Ints, labels: Ints, seed: int) -> tuple[Ints, Bools, Ints]:
+    """Shuffle the rows in place by their content, so that their order does not matter, nor whether
+    one is repeated or weighted.
+
+    Returns where each row was, which differ from the one before, and where each run of equal rows
+    with one label starts.
+    """
+    keys = np.full(len(matrix), seed, np.uint64)
+    for column in matrix.T:
+        keys += column.astype(np.uint64)
+        keys *= np.uint64(0x9E3779B97F4A7C15)
+        keys ^= keys >> np.uint64(31)
+    order, differs = np.lexsort((labels, keys)), np.arange(len(matrix)) == 0
+    for column in matrix.T:
+        column[:] = column.take(order)
+        differs[1:] |= column[1:] != column[:-1]
+    return order, differs, np.flatnonzero(differs | (np.diff(labels[order], prepend=0) != 0))

@@ -53,6 +53,7 @@ class Goal(NamedTuple):
     imagined: float = 0.0  # for ESTIMATE. 0 is Laplace's one case of each class
     critical: float = 0.0  # the likelihood ratio statistic that the winner must exceed
     value_sets: bool = True  # else a nominal selector names one value
+    margin: float = 0.0  # one more selector must add this share to the lead over the floor
 
 
 class Bench(NamedTuple):

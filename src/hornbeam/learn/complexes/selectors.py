@@ -43,11 +43,14 @@ def divide(
     codes: Codes, selectors: Ints, first: int, stop: int, cases: Records, spare: Records
 ) -> int:
     """Put the cases that pass first, keeping the order on both sides, and count them."""
+    for index in range(len(cases)):  # a loop of its own, so that the waits for memory overlap
+        spare[index].label = passes_all(codes, selectors, first, stop, cases[index].row)
     failed = 0
     for index in range(len(cases)):
+        passing = spare[index].label
         spare[unsigned(failed)] = cases[index]
         cases[unsigned(index - failed)] = cases[index]
-        failed += 1 - passes_all(codes, selectors, first, stop, spare[unsigned(failed)].row)
+        failed += 1 - passing
     passed = len(cases) - failed
     for index in range(failed):
         cases[unsigned(passed + index)] = spare[index]

@@ -34,14 +34,18 @@ def tabulate(codes: Codes, column: int, cases: Records, width: int, bench: Bench
             n += (weight > 0) | (level == 0)
         return n
     marks, slots = bench.marks, bench.slots  # a bit for each level puts them in order unsorted
+    groups = marks[len(slots) // 64 + 1 :]  # and a bit for each word of those skips the empty ones
     for at in range(len(cases)):
         level = cells[unsigned(cases[at].row * step)] + up >> shift
         marks[unsigned(level >> 6)] |= 1 << (level & 63)
-    n, marks[0] = 0, marks[0] | 1
-    for word in range((highest >> 6) + 1):
-        while marks[word]:
+        groups[unsigned(level >> 12)] |= 1 << (level >> 6 & 63)
+    n, marks[0], groups[0] = 0, marks[0] | 1, groups[0] | 1
+    for group in range((highest >> 12) + 1):
+        while groups[group]:
+            word = group << 6 | count_trailing_zeros(groups[group])
             level = word << 6 | count_trailing_zeros(marks[word])
             marks[word] &= marks[word] - 1
+            groups[group] &= groups[group] - (marks[word] == 0)
             slots[unsigned(level)], levels[unsigned(n)] = n, level
             for place in range(width + 1):
                 table[unsigned(n), place] = 0.0

@@ -1,7 +1,6 @@
 """Tells rules and selectors from chance. Evidence is counted in bits, on observed rows."""
 
 import math
-from functools import cache
 
 import numpy as np
 
@@ -10,7 +9,6 @@ from hornbeam.learn.complexes.decoding import passing_levels
 from hornbeam.learn.complexes.layout import COLUMN, LOW, SET
 from hornbeam.learn.covering.pool import Pool
 from hornbeam.learn.covering.trimming import Worth
-from hornbeam.learn.tree.impurity import chi_square_tail
 
 # The evidence asked for each bit that it takes to name a selector, a rule, and the one rule that
 # must show that the table is more than noise.
@@ -47,18 +45,6 @@ def shows_signal(pool: Pool, complexes: list[Ints]) -> bool:
         > _SIGNAL_CHARGE * _bits(pool, complex_).sum() + _SIGNAL_BITS
         for complex_, covered in zip(complexes, totals, strict=False)
     )
-
-
-@cache
-def critical_value(level: float, freedom: int) -> float:
-    """The chi-square that is exceeded with this chance, by bisection: SciPy is slow to import."""
-    if level >= 1:
-        return 0.0
-    low, high = 0.0, 2000.0 + 2 * freedom
-    for _ in range(48):
-        middle = (low + high) / 2
-        low, high = (middle, high) if chi_square_tail(middle, freedom) > level else (low, middle)
-    return low
 
 
 def _evidence(inside: Floats, outside: Floats, label: int) -> float:

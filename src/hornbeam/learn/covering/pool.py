@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.arrays import Bools, Floats, Ints, Records
-from hornbeam.learn.complexes.coding import Coded, code_table
+from hornbeam.arrays import Floats, Ints, Records
+from hornbeam.learn.complexes.coding import Coded, code_table, line_up
 from hornbeam.learn.complexes.layout import CASE, Codes
 from hornbeam.learn.covering.kernels import MISS, match
 from hornbeam.learn.learner import Job
@@ -55,36 +55,11 @@ class Pool(NamedTuple):
 
 
 def gather_pool(job: Job, seed: int) -> Pool:
-    """Shuffle the rows by their content, and merge equal ones.
-
-    So neither the order of the rows matters, nor whether one is repeated or weighted.
-    """
     examples = job.examples
     coded = code_table(examples, job.team)
-    order = np.lexsort((examples.targets, _hashes(coded.matrix, seed)))
-    new_row = _sort_rows(coded.matrix, order)
-    labels = examples.targets[order]
-    starts = np.flatnonzero(new_row | (labels != np.roll(labels, 1)))
+    order, new_row, starts = line_up(coded.matrix, examples.targets, seed)
     cases = np.empty(len(starts), CASE)
     cases["row"] = np.flatnonzero(new_row)[new_row.cumsum()[starts] - 1]
-    cases["label"] = labels[starts]
+    cases["label"] = examples.targets[order[starts]]
     cases["weight"] = np.add.reduceat(examples.weights[order], starts)
     return Pool(job, coded, coded.codes(), cases)
-
-
-def _hashes(matrix: Ints, seed: int) -> Ints:
-    keys = np.full(len(matrix), seed, np.uint64)
-    for column in matrix.T:
-        keys += column.astype(np.uint64)
-        keys *= np.uint64(0x9E3779B97F4A7C15)
-        keys ^= keys >> np.uint64(31)
-    return keys
-
-
-def _sort_rows(matrix: Ints, order: Ints) -> Bools:
-    """Reorder in place, and say which rows differ from the one before."""
-    differs: Bools = np.arange(len(matrix)) == 0
-    for column in matrix.T:
-        column[:] = column.take(order)
-        differs[1:] |= column[1:] != column[:-1]
-    return differs

@@ -58,6 +58,7 @@ def grow(
             goal.imagined,
             goal.critical,
             goal.value_sets,
+            goal.margin,
         )
         n_columns, length = _draw_columns(bench.columns, limits.n_drawn, key), 0
         while length == 0 and n_columns:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hornbeam.arrays import Floats, Ints
-from hornbeam.learn.complexes.coding import Coded, code_table
+from hornbeam.learn.complexes.coding import Coded, code_table, line_up
 from hornbeam.learn.complexes.layout import Codes
 from hornbeam.learn.folds import holds_frequencies
 from hornbeam.learn.learner import Job
@@ -34,9 +34,10 @@ class Syllabus:
 
     def __init__(self, job: Job) -> None:
         examples, coded = job.examples, code_table(job.examples, job.team)
-        rows, self._groups = _distinct_rows(coded.matrix, examples.targets)
-        self.coded = coded._replace(matrix=_take_rows(coded.matrix, rows))
-        self.labels = examples.targets[rows]
+        self._order, _, rows = line_up(coded.matrix, examples.targets, 0)
+        # Row by row in memory, since a node's search reads all columns of a few rows.
+        self.coded = coded._replace(matrix=np.ascontiguousarray(coded.matrix[rows]))
+        self.labels, self._starts = examples.targets[self._order[rows]], rows
         observed = self.merged(examples.weights)
         repeated = observed.sum() > len(rows)
         self.holds_frequencies = bool(repeated) and holds_frequencies(examples, len(rows))
@@ -50,7 +51,7 @@ class Syllabus:
 
     def merged(self, weights: Floats) -> Floats:
         """From a weight for each row of the table, one for each distinct row."""
-        return np.bincount(self._groups, weights, len(self.labels))
+        return np.add.reduceat(weights[self._order], self._starts)
 
     def lesson(self, job: Job, weights: Floats) -> Lesson:
         observed, costs = self.merged(weights), np.empty((0, 0))
@@ -69,24 +70,3 @@ class Syllabus:
         weights = lesson.observed[rows] / copies[rows]
         coded = self.coded._replace(matrix=self.coded.matrix[rows])
         return Lesson(coded, self.labels[rows], weights, weights, self.unit, lesson.costs)
-
-
-def _distinct_rows(matrix: Ints, labels: Ints) -> tuple[Ints, Ints]:
-    """One row of each group of identical rows, in order of their hashes, and each row's group."""
-    keys = np.zeros(len(labels), np.uint64)
-    for codes in (labels, *matrix.T):
-        keys = (keys + codes.astype(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
-        keys ^= keys >> np.uint64(29)
-    order = keys.argsort()
-    repeats = np.flatnonzero(np.diff(keys[order]) == 0) + 1
-    for codes in (labels, *matrix.T):
-        repeats = repeats[codes[order[repeats]] == codes[order[repeats - 1]]]
-    begins, groups = np.ones(len(order), bool), np.empty(len(order), np.int64)
-    begins[repeats] = False
-    groups[order] = begins.cumsum() - 1
-    return order[begins], groups
-
-
-def _take_rows(matrix: Ints, rows: Ints) -> Ints:
-    """Row by row in memory, since a node's search reads all columns of a few rows."""
-    return np.ascontiguousarray(matrix).take(rows, axis=0)

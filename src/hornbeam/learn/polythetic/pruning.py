@@ -10,6 +10,7 @@ from hornbeam.progress import Progress, silent
 from hornbeam.threads import Team
 
 _FREE = 1e-6  # a price at which only useless conditions go
+_STEEP = 64  # from this price on, steps are twice as long
 
 
 class Rung(NamedTuple):
@@ -37,10 +38,10 @@ class Ladder:
         left = 0.6
         while student.n_conditions or not self.rungs:
             if price >= student.weakest:
-                student.revise(price, OWN_COLUMN)
+                student.revise(price, OWN_COLUMN, quick=True)
             self.rungs.append(Rung(price, student.plant))
             progress(0.1 * left)
-            price, left = price * step, 0.9 * left
+            price, left = price * (step if price < _STEEP else step**2), 0.9 * left
         progress(left)
 
     def __getitem__(self, at: int) -> Rung:
@@ -74,4 +75,4 @@ def _drop_idle(student: Student, price: float) -> None:
     before = -1
     while student.n_conditions != before:
         before = student.n_conditions
-        student.revise(price, NO_SEARCH)
+        student.revise(price, NO_SEARCH, quick=True)

@@ -25,6 +25,7 @@ class Terms(NamedTuple):
     price: float  # of a condition
     search: int
     max_selectors: int
+    largest: int  # a node of more cases is left as it is
     goal: Goal  # for one selector, by its net weight
 
 
@@ -42,6 +43,9 @@ def revise(
         if node.length:
             below = plant.nodes[node.passed].conditions + plant.nodes[node.failed].conditions
             before = node.length + below
+            if node.size > terms.largest:
+                node.conditions, weakest = before, min(weakest, terms.price)
+                continue
             worth = _revise_test(codes, terms, bench, pupils, plant, node, span[1])
             weakest, span[1] = min(weakest, worth), span[1] - (before - node.conditions)
         if node.length == 0:

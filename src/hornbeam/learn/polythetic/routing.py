@@ -55,7 +55,7 @@ def _drop_redundant(
     """A selector is needed if it alone stops some real row."""
     for at in range(node.first + node.length - 1, node.first - 1, -1):
         needed, index = node.length == 1, len(cases)
-        while index and not needed:  # those that failed last time are at the end
+        while index and not needed:
             index -= 1
             row, misses = cases[index].row, 0
             for other in range(node.first, node.first + node.length):

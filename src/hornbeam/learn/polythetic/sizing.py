@@ -3,7 +3,7 @@ noise on a small table, and by held-out rows on any other."""
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,10 +17,11 @@ from hornbeam.learn.polythetic.lesson import Lesson, Syllabus
 from hornbeam.learn.polythetic.pruning import Ladder
 from hornbeam.learn.polythetic.student import Habit, Student, answers, n_conditions
 from hornbeam.learn.polythetic.teacher import teach
-from hornbeam.progress import Progress, part
+from hornbeam.progress import Progress, part, silent
 
 _MOST_TAUGHT_ROWS, _MOST_TAUGHT_CLASSES = 5000, 100
-_ONE_FOLD_FROM = 30_000  # rows
+_LARGE = 30_000  # rows, from which one fold and coarser prices will do
+_PILOT_FROM = 100_000
 _CHARGE, _TAUGHT_CHARGE = 0.1, 0.03
 _SIZE_PENALTY = 0.03  # twice the size must save 2% of the loss
 _STANDARD_ERRORS = 0.25
@@ -74,21 +75,35 @@ class Sizer:
 
     def _by_teacher(self) -> tuple[Ladder, int]:
         job, habit = self.job, self.habit
-        lesson, price = teach(self.syllabus.case_by_case(self._whole), habit.seed, job.team)
+        lesson, price, doubtful = teach(
+            self.syllabus.case_by_case(self._whole), habit.seed, job.team
+        )
+        price /= 1 if self.budget is None else 2
         job.progress(0.6)
         plans = (
-            (
-                lesson,
-                habit._replace(charge=_TAUGHT_CHARGE),
-                price / (1 if self.budget is None else 2),
-            ),
+            (lesson, habit._replace(charge=_TAUGHT_CHARGE), price),
             (self._whole, habit._replace(charge=2 * _CHARGE, beam_width=2 * habit.beam_width), 0.9),
         )
         team, progress = job.team.alone(), part(job.progress, 0.2)
         taught, alone = job.team.map(
             lambda plan: Ladder(plan[0], plan[1], plan[2] / 4, 2, team, progress), plans
         )
-        return alone if self._explains_all(alone[2].plant, taught[2].plant) else taught, 2
+        at = 2  # the rung of the price itself
+        if self._explains_all(alone[at].plant, taught[at].plant):
+            return alone, at
+        while doubtful and at < len(taught.rungs) and self.evidence(taught[at].plant) < 3:
+            at += 1
+        return taught, at
+
+    def evidence(self, plant: Plant) -> float:
+        """The bits that a tree's answers save in telling the labels, less those that write it."""
+        whole, n_classes = self._whole, self._whole.n_classes
+        given = answers(whole.codes, plant, np.arange(len(whole.labels)))
+        verdicts, places = np.unique(given, return_inverse=True)
+        counts = np.zeros((len(verdicts), n_classes))
+        np.add.at(counts, (places, whole.labels), whole.observed / whole.unit)
+        saved = entropies(counts.sum(axis=0, keepdims=True))[0] - entropies(counts).sum()
+        return float(saved - n_conditions(plant) * self.syllabus.bits)
 
     def _explains_all(self, plant: Plant, rival: Plant) -> bool:
         """Whether a tree is short, all but free of errors, and clearly better than its rival.
@@ -108,16 +123,15 @@ class Sizer:
         folds = make_folds(job.examples, 5 if cv is None else cv, self.habit.seed)
         n_folds = len(folds)
         if cv is None and n_cases > _MOST_TAUGHT_ROWS:
-            n_folds = min(n_folds, 3 if n_cases < _ONE_FOLD_FROM else 1)
+            n_folds = min(n_folds, 3 if n_cases < _LARGE else 1)
         progress = part(job.progress, 1 / (n_folds + 1))
+        habit = self._piloted() if len(self.syllabus.labels) >= _PILOT_FROM else self.habit
 
         def learn(fold: int | None) -> Any:
             if fold is None:
-                return self._ladder(self._whole, progress)
+                return self._ladder(self._whole, habit, progress)
             train, test = (self.syllabus.lesson(job, weights) for weights in folds[fold])
-            return np.array(
-                [self._score(test, r.plant) for r in self._ladder(train, progress).rungs]
-            )
+            return self._scores(test, self._ladder(train, habit, progress))
 
         ladder, *scores = job.team.map(learn, [None, *range(n_folds)])
         steps = np.append(np.arange(len(ladder.rungs) - 1), 2**30)  # the last is a leaf in any fold
@@ -127,17 +141,40 @@ class Sizer:
         held = _Score(*sums.T)
         return ladder, self._choose(held, n_folds), held.right / np.maximum(held.weight, 1e-300)
 
-    def _ladder(self, lesson: Lesson, progress: Progress) -> Ladder:
+    def _ladder(self, lesson: Lesson, habit: Habit, progress: Progress) -> Ladder:
         team, charge, price = self.job.team.alone(), _CHARGE, 0.5
         if self._is_taught:
-            lesson, _ = teach(self.syllabus.case_by_case(lesson), self.habit.seed, team)
+            lesson = teach(self.syllabus.case_by_case(lesson), self.habit.seed, team).lesson
             charge, price = _TAUGHT_CHARGE, 0.1
-        return Ladder(lesson, self.habit._replace(charge=charge), price, 2**0.5, team, progress)
+        step = 2**0.5 if self.syllabus.n_cases < _LARGE else 2
+        return Ladder(lesson, habit._replace(charge=charge), price, step, team, progress)
+
+    def _piloted(self) -> Habit:
+        """Along a smooth boundary single selectors beat complexes, so try both on some rows."""
+        whole = self._whole
+        eighths = 8 * np.arange(len(whole.labels)) // len(whole.labels)  # the rows are shuffled
+        train, test = (
+            whole._replace(weights=whole.weights * own, observed=whole.observed * own)
+            for own in (eighths == 0, eighths == 1)
+        )
+
+        def least_loss(habit: Habit) -> float:
+            held = _Score(*self._scores(test, self._ladder(train, habit, silent)).T)
+            return float(self._charged(held, 1).min())
+
+        habits = (self.habit, self.habit._replace(max_selectors=1, beam_width=1))
+        return habits[int(np.argmin(self.job.team.map(least_loss, habits)))]
+
+    def _charged(self, held: _Score, n_folds: int) -> Floats:
+        penalty = _SIZE_PENALTY if self.budget is None else 0
+        return np.asarray(held.loss * (1 + held.n_conditions / max(n_folds, 1)) ** penalty)
+
+    def _scores(self, held: Lesson, ladder: Ladder) -> Floats:
+        return np.array([self._score(held, rung.plant) for rung in ladder.rungs])
 
     def _choose(self, held: _Score, n_folds: int) -> int:
         """The smallest tree whose loss, with a penalty for size, is all but the least."""
-        penalty = _SIZE_PENALTY if self.budget is None else 0
-        charged = held.loss * (1 + held.n_conditions / max(n_folds, 1)) ** penalty
+        charged = self._charged(held, n_folds)
         best = charged.argmin()
         mean = held.loss[best] * self.syllabus.unit / max(held.weight[best], 1e-300)
         error = math.sqrt(max(held.squares[best] - held.loss[best] * mean, 0))
@@ -155,7 +192,8 @@ class Sizer:
     def _path(self, ladder: Ladder, held_out: Floats | None) -> SizePath:
         sizes = np.array([n_conditions(rung.plant) for rung in ladder.rungs])
         kept = np.flatnonzero(np.diff(sizes, prepend=-1))
-        own = _Score(*np.array([self._score(self._whole, ladder[at].plant) for at in kept]).T)
+        plants = [ladder[at].plant for at in kept.tolist()]
+        own = _Score(*np.array(self.job.team.map(partial(self._score, self._whole), plants)).T)
         return SizePath(
             sizes[kept], own.right / own.weight, None if held_out is None else held_out[kept]
         )

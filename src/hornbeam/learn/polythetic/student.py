@@ -26,6 +26,7 @@ class Habit(NamedTuple):
     max_depth: int = UNLIMITED
     min_leaf: float = 0.0  # in the user's weights
     charge: float = 0.0  # bits of gain, for each bit that it takes to name a complex
+    margin: float = 0.0
     least_gain: float = 0.0
     least_loss: float = 0.0  # a node that gets no more than this wrong is left a leaf
     bins: int = UNLIMITED  # of an ordered column
@@ -42,7 +43,7 @@ class Student:
         least = habit.min_leaf * lesson.weights.sum() / lesson.observed.sum()
         self._goal = Goal(
             GAIN, habit.max_selectors, habit.beam_width, max(float(least), _ANY_WEIGHT),
-            habit.charge * lesson.unit,
+            habit.charge * lesson.unit, margin=habit.margin,
         )  # fmt: skip
         self._shifts = bin_shifts(codes, habit.bins)
         self._bench = new_bench(codes, self._goal, n_rows, lesson.n_classes, self._shifts)
@@ -55,7 +56,8 @@ class Student:
             lesson.costs,
             totals * (1e-7 * lesson.unit / totals.sum()),
             np.empty(n_rows + 1, CASE),
-            *np.empty((2, n_rows), np.int32),
+            np.empty(n_rows, np.int32),
+            np.empty(n_rows, np.int32),
             np.empty(n_rows, np.int64),
             np.empty((2, lesson.n_classes)),
         )
@@ -76,7 +78,7 @@ class Student:
             self.lesson.labels[rows],
             weights[rows],
         )
-        self.pupils = self.pupils._replace(cases=cases)
+        self.pupils, self._in_order = self.pupils._replace(cases=cases.copy()), cases
         habit, unit, state = self.habit, self.lesson.unit, np.array([1, 1, 0])
         limits = growing.Limits(
             habit.max_depth, habit.least_loss * unit, habit.least_gain * unit, habit.sample,
@@ -94,6 +96,7 @@ class Student:
 
     def route(self) -> None:
         """Bring each node's cases up to date, and leave a compact tree in a plant of its own."""
+        self.pupils.cases[:] = self._in_order  # so that every node reads memory in one direction
         n_nodes = routing.route(self._codes, self.pupils, self.plant, self.habit.min_leaf)
         nodes = self.plant.nodes[self.plant.queue[:n_nodes]]
         tests, room = np.flatnonzero(nodes["length"]), self.habit.max_selectors
@@ -108,12 +111,18 @@ class Student:
         self.plant, self.weakest = _copy(plant), 0.0
         self.route()
 
-    def revise(self, price: float, search: int, budget: int | None = None) -> None:
-        """One pass over a routed tree. Given a budget, it adds nothing and prunes only to that."""
+    def revise(
+        self, price: float, search: int, budget: int | None = None, *, quick: bool = False
+    ) -> None:
+        """One pass over a routed tree. Given a budget, it adds nothing and prunes only to that.
+
+        A quick pass skips the nodes that are far too large for this price to matter.
+        """
+        largest = int(min(max(10_000, 2_000 * price), UNLIMITED)) if quick else UNLIMITED
         self.plant = _copy(self.plant)
         longest = self.habit.max_selectors if budget is None else 0
         goal = Goal(NET, 1, 1, _ANY_WEIGHT)
-        terms = revising.Terms(price * self.lesson.unit, search, longest, goal)
+        terms = revising.Terms(price * self.lesson.unit, search, longest, largest, goal)
         may_go = UNLIMITED if budget is None else max(self.n_conditions - budget, 0)
         span, weakest = np.array([len(self.plant.nodes), may_go]), np.inf
         while span[0]:

@@ -1,6 +1,7 @@
 """Scores of counts. Every search ends in these, whatever held the rows."""
 
 import math
+from functools import cache
 
 from hornbeam.arrays import Floats
 from hornbeam.jit import inline, subroutine, unsigned
@@ -56,3 +57,15 @@ def chi_square_tail(statistic: float, freedom: int) -> float:
     for degrees in range(freedom % 2, freedom, 2):
         tail += math.exp(degrees / 2 * math.log(half) - half - math.lgamma(degrees / 2 + 1))
     return tail
+
+
+@cache
+def critical_value(level: float, freedom: int) -> float:
+    """The chi-square that is exceeded with this chance, by bisection: SciPy is slow to import."""
+    if level >= 1:
+        return 0.0
+    low, high = 0.0, 2000.0 + 2 * freedom
+    for _ in range(48):
+        middle = (low + high) / 2
+        low, high = (middle, high) if chi_square_tail(middle, freedom) > level else (low, middle)
+    return low

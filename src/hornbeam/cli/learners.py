@@ -1,0 +1,60 @@
+"""From a learner's name and options, as they are typed, to the learner."""
+
+import json
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+from hornbeam.errors import OptionError
+
+if TYPE_CHECKING:
+    from hornbeam.learn.learner import Learner
+
+LearnerName: TypeAlias = Literal["bct", "c45", "cart", "id3", "cn2", "aq"]
+
+
+def make_learner(name: LearnerName | None, given: dict[str, Any], *, regression: bool) -> "Learner":
+    name = name or ("cart" if regression else "bct")
+    kind: type[Learner] = getattr(import_module(f"hornbeam.learn.{name}"), name.upper())
+    options = {key: _parsed(key, value) for key, value in given.items() if value is not None}
+    for key in options:
+        if key not in kind.__dataclass_fields__:
+            raise OptionError(f"--{key.replace('_', '-')} does not apply to --learner {name}")
+    if regression and name != "cart":
+        raise OptionError(f"--learner {name} predicts only classes: use --learner cart")
+    if regression:
+        options.setdefault("criterion", "squared_error")
+    return kind(**options)
+
+
+def _parsed(key: str, value: Any) -> Any:
+    """Some options take a whole number, a share or a word, or a table."""
+    if not isinstance(value, str) or value == "balanced":
+        return value
+    if key == "lef":
+        stages = (stage.strip().partition(":") for stage in value.split(","))
+        return [(name, _parsed("tolerance", slack or "0")) for name, _, slack in stages]
+    if key not in ("class_weight", "costs"):
+        for number in (int, float):
+            try:
+                return number(value)
+            except ValueError:
+                continue
+        return None if value == "none" else value
+    try:
+        return json.loads(value) if value.lstrip().startswith(("{", "[")) else _pairs(key, value)
+    except ValueError:
+        form = "TRUE:PREDICTED=COST" if key == "costs" else "LABEL=WEIGHT"
+        option = key.replace("_", "-")
+        raise OptionError(f"--{option} takes {form},... or JSON, not {value!r}") from None
+
+
+def _pairs(key: str, text: str) -> dict[str, Any]:
+    table: dict[str, Any] = {}
+    for pair in text.split(","):
+        label, amount = pair.rsplit("=", 1)
+        if key == "costs":
+            true, predicted = label.split(":")
+            table.setdefault(true.strip(), {})[predicted.strip()] = float(amount)
+        else:
+            table[label.strip()] = float(amount)
+    return table
