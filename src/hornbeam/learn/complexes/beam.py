@@ -84,7 +84,8 @@ def best_complex(
     for step in range(most):
         for at in range(size):
             finds[at].merit = NO_MERIT
-        winner.merit = before = merit + (goal.margin * (merit - floor) if length else 0.0)
+        lead = merit - floor if length and goal.margin else 0.0  # the floor may be infinite
+        winner.merit = before = merit + goal.margin * lead
         for member in range(n_members):
             first, kept = beam + member * most, finds[size + 1 + member]
             covered = bench.cases[
