@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 import pandas as pd
 
 from benchmarks.tables import Table
@@ -50,6 +51,13 @@ def time_orange_cn2(table: Table) -> Measurement:
     return with_rules(*_time(_orange(), table))
 
 
+def score_rpart(table: Table, folds: np.ndarray) -> tuple[float, float]:
+    """The held-out accuracy and the mean number of conditions."""
+    table = Table(pd.concat([pd.Series(folds), table.X], axis=1), table.y)
+    accuracy, conditions = _run(_r("score_rpart.R"), table)
+    return float(accuracy), float(conditions)
+
+
 def versions() -> list[str]:
     """Name the versions of those peers that are installed."""
     found = []
@@ -61,11 +69,11 @@ def versions() -> list[str]:
     return found
 
 
-def _r() -> list[str]:
+def _r(script: str = "fit.R") -> list[str]:
     rscript = shutil.which(os.environ.get("RSCRIPT", "Rscript"))
     if rscript is None:
         raise Skipped("no Rscript; set RSCRIPT")
-    return [rscript, str(HERE / "fit.R")]
+    return [rscript, str(HERE / script)]
 
 
 def _java() -> list[str]:
@@ -85,12 +93,16 @@ def _orange() -> list[str]:
 
 
 def _time(command: list[str], table: Table) -> tuple[float, int]:
+    seconds, size = _run(command, table, WARM_UP_ROWS, REPEATS, LONG_SECONDS)
+    return float(seconds), int(size)
+
+
+def _run(command: list[str], table: Table, *arguments: object) -> list[str]:
+    """The last two words that a command prints."""
     with TemporaryDirectory() as folder:
         path = Path(folder, "table.arff")
         _write_arff(table, path)
-        output = _output([*command, *map(str, (path, WARM_UP_ROWS, REPEATS, LONG_SECONDS))])
-    seconds, size = output.split()[-2:]
-    return float(seconds), int(size)
+        return _output([*command, *map(str, (path, *arguments))]).split()[-2:]
 
 
 def _output(command: list[str]) -> str:
