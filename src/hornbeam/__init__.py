@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from hornbeam.data.files import read_table
     from hornbeam.errors import HornbeamError, HornbeamWarning
     from hornbeam.estimators.rules import AQClassifier, CN2Classifier
+    from hornbeam.estimators.tracing import trace
     from hornbeam.estimators.trees import (
         BCTClassifier,
         C45Classifier,
@@ -34,12 +35,14 @@ __all__ = [
     "load",
     "read_table",
     "save",
+    "trace",
 ]
 
 _HOMES = {
     "data.files": ("read_table",),
     "errors": ("HornbeamError", "HornbeamWarning"),
     "estimators.rules": ("AQClassifier", "CN2Classifier"),
+    "estimators.tracing": ("trace",),
     "estimators.trees": (
         "BCTClassifier",
         "C45Classifier",

@@ -30,8 +30,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from a dataframe, an array or lists, with text and gaps as they are."""
         y = _as_series(y)
-        learner = self._options(X, y)
-        self._fitted_ = learner.fit(self._examples(X, y, sample_weight))
+        learner, examples = self._task(X, y, sample_weight)
+        self._fitted_ = learner.fit(examples)
         self.model_ = model = self._fitted_.model
         self.n_features_in_ = len(model.schema.columns)
         self.__dict__.pop("feature_names_in_", None)
@@ -65,6 +65,10 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     @property
     def _model(self) -> Model:
         return self._fitted.model
+
+    def _task(self, data: Any, target: Any, sample_weight: Any) -> tuple[Learner, Examples]:
+        target = _as_series(target)
+        return self._options(data, target), self._examples(data, target, sample_weight)
 
     def _options(self, data: Any, target: Any) -> Any:
         given = vars(self)

@@ -15,6 +15,7 @@ from hornbeam.data.table import listing
 from hornbeam.errors import OptionError
 from hornbeam.learn.fitted import Fitted
 from hornbeam.learn.options import Options
+from hornbeam.learn.record import Recorder
 from hornbeam.learn.stakes import read_stakes, steering
 from hornbeam.model.decision import Stakes, row_sums
 from hornbeam.progress import Progress, silent
@@ -30,6 +31,7 @@ class Job(NamedTuple):
     steer: Floats  # a factor for each class's counts; empty in regression
     team: Team
     progress: Progress
+    recorder: Recorder | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,15 +53,19 @@ class Learner(Options):
         if not isinstance(self.random_state, np.random.RandomState | np.random.Generator):
             self._whole("random_state", least=0)
 
-    def fit(self, examples: Examples, progress: Progress = silent) -> Fitted:
-        with self._job(examples, progress) as job:
+    def fit(
+        self, examples: Examples, progress: Progress = silent, recorder: Recorder | None = None
+    ) -> Fitted:
+        with self._job(examples, progress, recorder) as job:
             return self._fit(job)
 
     def _fit(self, job: Job) -> Fitted:
         raise NotImplementedError
 
     @contextmanager
-    def _job(self, examples: Examples, progress: Progress) -> Iterator[Job]:
+    def _job(
+        self, examples: Examples, progress: Progress, recorder: Recorder | None = None
+    ) -> Iterator[Job]:
         stakes = Stakes()
         steer: Floats = np.empty(0)
         if examples.schema.classes:
@@ -68,8 +74,9 @@ class Learner(Options):
         elif self.class_weight is not None or self.costs is not None:
             raise OptionError("class_weight and costs do not apply to regression")
         cells = examples.table.n_rows * len(examples.schema.columns)
-        with Team.for_job(self.n_jobs, cells * self._effort()) as team:
-            yield Job(examples, stakes, steer, team, progress)
+        n_jobs = 1 if recorder else self.n_jobs  # a record has one order
+        with Team.for_job(n_jobs, cells * self._effort()) as team:
+            yield Job(examples, stakes, steer, team, progress, recorder)
 
     def _effort(self) -> int:
         """Work for each cell, beside that of growing one tree. It says when threads pay."""

@@ -143,4 +143,5 @@ def _blend(lesson: Lesson, opinions: Floats) -> tuple[Floats, float]:
     shares = np.linalg.solve(gram + _PULL * np.eye(2), borne_out + _PULL * _USUAL_SHARES).clip(0)
     variance = weights.sum() * (1 - prior @ prior)
     skill = max(shares @ borne_out, 0) ** 2 / max(shares @ gram @ shares * variance, 1e-12)
+    shares /= np.clip(shares.sum(), 1e-9, 1)  # a timid teacher would only name the commonest class
     return prior + np.einsum("ark,a->rk", claims, shares), float(skill)

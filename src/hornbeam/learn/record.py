@@ -1,0 +1,46 @@
+"""What a learner writes down when it is asked to show its work."""
+
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+Value: TypeAlias = str | int | float | bool | list[str] | None
+
+MOST_ROWS = 30  # of a step's table
+
+
+@dataclass(frozen=True)
+class Step:
+    """One thing on the board. Keys are plain words, which are printed as they are."""
+
+    kind: str  # such as "node" or "row"
+    title: str
+    facts: dict[str, Value] = field(default_factory=dict)
+    table: list[dict[str, Value]] = field(default_factory=list)
+    outcome: str = ""
+
+
+class Recorder:
+    """Keeps the first steps of each kind, and counts the rest."""
+
+    def __init__(self, most_steps: int) -> None:
+        self.steps: list[Step] = []
+        self.omitted: dict[str, int] = {}
+        self._most, self._kept = most_steps, dict[str, int]()
+
+    def room(self, kind: str) -> int:
+        """How many more steps of a kind will be kept. Ask before working one out."""
+        return self._most - self._kept.get(kind, 0)
+
+    def add(self, step: Step) -> None:
+        if self.room(step.kind) <= 0:
+            self.omit(step.kind, 1)
+            return
+        self._kept[step.kind] = self._kept.get(step.kind, 0) + 1
+        if len(step.table) > MOST_ROWS:
+            step.facts["lines not shown"] = len(step.table) - MOST_ROWS
+            del step.table[MOST_ROWS:]
+        self.steps.append(step)
+
+    def omit(self, kind: str, count: int) -> None:
+        if count:
+            self.omitted[kind] = self.omitted.get(kind, 0) + count

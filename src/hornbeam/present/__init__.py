@@ -1,0 +1,1 @@
+"""Shows models and their making to people."""
