@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hornbeam.arrays import Floats
 from hornbeam.data.examples import Examples
 from hornbeam.data.schema import Schema
 from hornbeam.errors import OptionError
@@ -21,6 +20,7 @@ from hornbeam.learn.tree.layout import (
     Policy,
 )
 from hornbeam.learn.tree.ranking import rank_columns
+from hornbeam.learn.tree.recording import record_cuts
 from hornbeam.learn.tree_learner import TreeLearner
 from hornbeam.model.branches import routed_levels
 from hornbeam.model.decision import row_sums
@@ -45,19 +45,19 @@ class C45(TreeLearner):
         self._one_of("subsets", (True, False))
 
     def _fit(self, job: Job) -> Fitted:
-        examples, steer = job.examples, job.steer
+        examples = job.examples
         schema, policy = examples.schema, self._policy(examples)
         draft = grow_draft(
             policy, rank_columns(job), job._replace(progress=part(job.progress, 0.8))
         )
-        draft = with_empty_branches(_collapse(draft, steer), schema, shared=self.subsets)
+        draft = with_empty_branches(_collapse(draft, job), schema, shared=self.subsets)
         if self.prune and self.confidence is not None:
             confidence, raising = float(self.confidence), bool(self.subtree_raising)
             draft = pessimistic.prune(draft, job, confidence, raising)
         if self.subsets:
             draft = _without_unreachable_branches(draft, schema)
         if self.max_conditions is not None:
-            draft = _collapse(self._within_budget(draft, ENTROPY, steer), steer)
+            draft = _collapse(self._within_budget(draft, ENTROPY, job), job)
         nodes = draft.nodes
         nodes["cut"] = thresholds.as_decimals(schema, nodes["column"], nodes["cut"])
         job.progress(0.2)
@@ -87,9 +87,14 @@ class C45(TreeLearner):
         )
 
 
-def _collapse(draft: Draft, steer: Floats) -> Draft:
-    counts = draft.totals * steer
-    return draft.collapsed(row_sums(counts) - counts.max(axis=1), 1e-3)
+def _collapse(draft: Draft, job: Job) -> Draft:
+    counts = draft.totals * job.steer
+    errors = row_sums(counts) - counts.max(axis=1)
+    below = draft.at_leaves(errors[:, None])[:, 0]
+    kept = draft.keeping(below < errors - 1e-3)
+    figures = {"errors as a leaf": errors, "as a subtree": below}
+    record_cuts(job, "Collapse the subtrees that correct no error", draft, kept, figures)
+    return kept
 
 
 def _without_unreachable_branches(draft: Draft, schema: Schema) -> Draft:

@@ -16,7 +16,7 @@ from hornbeam.learn.folds import make_folds
 from hornbeam.learn.learner import Job
 from hornbeam.learn.tree import sizing
 from hornbeam.learn.tree.cost_complexity import collapse_points, sequence, sum_over_leaves
-from hornbeam.learn.tree.draft import Draft, best_first
+from hornbeam.learn.tree.draft import Draft
 from hornbeam.learn.tree.drafting import grow_draft
 from hornbeam.learn.tree.layout import (
     ENTROPY,
@@ -29,7 +29,7 @@ from hornbeam.learn.tree.layout import (
 )
 from hornbeam.learn.tree.ranking import copy_rows, rank_columns
 from hornbeam.learn.tree.sizing import Ladder, Loss, PruningPath
-from hornbeam.learn.tree_learner import TreeLearner
+from hornbeam.learn.tree_learner import TreeLearner, keep_best
 from hornbeam.progress import part, silent
 from hornbeam.threads import Team
 
@@ -89,8 +89,8 @@ class CART(TreeLearner):
             draft = self._grow(policy, rank_columns(job), job)
             if self.ccp_alpha:
                 alphas = collapse_points(draft, self._mean_impurities(draft, job))
-                draft = draft.keeping(alphas > self.ccp_alpha)
-            draft = self._within_budget(draft, policy.criterion, job.steer)
+                draft = sizing.prune_at(job, draft, alphas, float(self.ccp_alpha))
+            draft = self._within_budget(draft, policy.criterion, job)
         model = self._model("CART", draft, job, notes, smoothed=len(job.steer) > 0)
         return Fitted(model, policy.criterion, path)
 
@@ -98,8 +98,7 @@ class CART(TreeLearner):
         draft = grow_draft(policy, source, job)
         if self.max_leaf_nodes is None:
             return draft
-        impurity = impurities(draft.totals, policy.criterion, job.steer)
-        return best_first(draft, impurity, self.max_leaf_nodes - 1)
+        return keep_best(draft, policy.criterion, job, self.max_leaf_nodes - 1)
 
     def _sized(self, policy: Policy, job: Job) -> tuple[Draft, PruningPath | None, tuple[str, ...]]:
         examples, source = job.examples, rank_columns(job)
@@ -111,7 +110,7 @@ class CART(TreeLearner):
         weight = float(examples.weights.sum())
         ladders = [Ladder(draft, weight, loss) for loss in self._losses(job)]
         side_by_side = job.team.size * source.words.size <= _MOST_COPIED_CELLS
-        each = job._replace(team=job.team.alone()) if side_by_side else job
+        each = job._replace(team=job.team.alone() if side_by_side else job.team, recorder=None)
 
         def score(fold: int) -> list[Floats]:
             train, test = folds[fold]
@@ -121,10 +120,12 @@ class CART(TreeLearner):
             return [ladder.score(tree, share, held, held_weight) for ladder in ladders]
 
         scores = (job.team if side_by_side else Team()).map(score, range(len(folds)))
-        return self._pick(ladders, [np.sum(sums, axis=0) for sums in zip(*scores, strict=True)])
+        return self._pick(
+            job, ladders, [np.sum(sums, axis=0) for sums in zip(*scores, strict=True)]
+        )
 
     def _pick(
-        self, ladders: list[Ladder], scores: list[Floats]
+        self, job: Job, ladders: list[Ladder], scores: list[Floats]
     ) -> tuple[Draft, PruningPath, tuple[str, ...]]:
         """The tree under the first loss, unless that is a bare root and a second loss is clear."""
         paths = [ladder.path(sums) for ladder, sums in zip(ladders, scores, strict=True)]
@@ -132,8 +133,8 @@ class CART(TreeLearner):
         if len(paths) > 1 and paths[0].n_conditions[steps[0]] == 0:
             log_losses = scores[1][sizing.LOSS]
             if log_losses[-1] - log_losses[steps[1]] > _CLEAR_EVIDENCE:
-                return ladders[1].tree(steps[1]), paths[1], (_SIZED_BY_LOG_LOSS,)
-        return ladders[0].tree(steps[0]), paths[0], ()
+                return ladders[1].tree(job, paths[1], steps[1]), paths[1], (_SIZED_BY_LOG_LOSS,)
+        return ladders[0].tree(job, paths[0], steps[0]), paths[0], ()
 
     def _mean_impurities(self, draft: Draft, job: Job) -> Floats:
         impurity = impurities(draft.totals, _CRITERIA[self.criterion], job.steer)

@@ -9,6 +9,7 @@ from hornbeam.learn.tree.draft import with_empty_branches
 from hornbeam.learn.tree.drafting import grow_draft
 from hornbeam.learn.tree.layout import BRANCH_PER_VALUE, ENTROPY, Policy
 from hornbeam.learn.tree.ranking import rank_columns
+from hornbeam.learn.tree.recording import record_cuts
 from hornbeam.learn.tree_learner import TreeLearner
 
 
@@ -24,7 +25,7 @@ class ID3(TreeLearner):
         self._number("significance", 0, 1, optional=True)
 
     def _fit(self, job: Job) -> Fitted:
-        examples, stakes, steer = job.examples, job.stakes, job.steer
+        examples = job.examples
         policy = Policy(
             ENTROPY,
             BRANCH_PER_VALUE,
@@ -35,7 +36,8 @@ class ID3(TreeLearner):
             significance = None if self.significance is None else float(self.significance)
             policy = policy._replace(min_gain=float(self.min_gain), significance=significance)
         draft = grow_draft(policy, rank_columns(job), job)
-        draft = self._within_budget(with_empty_branches(draft, examples.schema), ENTROPY, steer)
+        draft = self._within_budget(with_empty_branches(draft, examples.schema), ENTROPY, job)
         if self.prune:  # no answer changes
-            draft = draft.without_idle_tests(stakes)
+            grown, draft = draft, draft.without_idle_tests(job.stakes)
+            record_cuts(job, "Drop the tests whose leaves all decide alike", grown, draft, {})
         return Fitted(self._model("ID3", draft, job), ENTROPY)

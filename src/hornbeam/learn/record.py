@@ -1,11 +1,19 @@
 """What a learner writes down when it is asked to show its work."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
+
+import numpy as np
+
+from hornbeam.arrays import Floats
+from hornbeam.data.schema import Level
+from hornbeam.model.conditions import as_text
 
 Value: TypeAlias = str | int | float | bool | list[str] | None
 
 MOST_ROWS = 30  # of a step's table
+_MOST_CLASSES = 8
 
 
 @dataclass(frozen=True)
@@ -44,3 +52,11 @@ class Recorder:
     def omit(self, kind: str, count: int) -> None:
         if count:
             self.omitted[kind] = self.omitted.get(kind, 0) + count
+
+
+def counts_words(classes: Sequence[Level], counts: Floats) -> str:
+    present = np.flatnonzero(counts).tolist()
+    words = [
+        f"{round(counts[at], 2):.12g} {as_text(classes[at])}" for at in present[:_MOST_CLASSES]
+    ]
+    return ", ".join(words + ["..."] * (len(present) > _MOST_CLASSES)) or "none"

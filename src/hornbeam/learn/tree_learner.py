@@ -3,12 +3,21 @@
 from dataclasses import dataclass
 from typing import Any
 
-from hornbeam.arrays import Floats
 from hornbeam.learn.fitted import impurities
 from hornbeam.learn.learner import Job, Learner, never_predicted
 from hornbeam.learn.tree.draft import Draft, best_first
 from hornbeam.learn.tree.layout import UNLIMITED
+from hornbeam.learn.tree.recording import record_cuts
 from hornbeam.model.tree import Tree
+
+
+def keep_best(draft: Draft, criterion: int, job: Job, budget: int) -> Draft:
+    impurity = impurities(draft.totals, criterion, job.steer)
+    kept = best_first(draft, impurity, budget)
+    if job.recorder:
+        title = f"Keep the tests of greatest gain, up to {budget} conditions"
+        record_cuts(job, title, draft, kept, {"gain times rows": impurity - draft.below(impurity)})
+    return kept
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,10 +28,12 @@ class TreeLearner(Learner):
         super().__post_init__()
         self._whole("max_depth", least=0)
 
-    def _within_budget(self, draft: Draft, criterion: int, steer: Floats) -> Draft:
-        if self.max_conditions is None:
-            return draft
-        return best_first(draft, impurities(draft.totals, criterion, steer), self.max_conditions)
+    def _within_budget(self, draft: Draft, criterion: int, job: Job) -> Draft:
+        return (
+            draft
+            if self.max_conditions is None
+            else keep_best(draft, criterion, job, self.max_conditions)
+        )
 
     def _depth_limit(self) -> int:
         return UNLIMITED if self.max_depth is None else int(min(self.max_depth, UNLIMITED))

@@ -29,17 +29,31 @@ def _highest_gain(candidates: Records, min_gain: float, tolerance: float) -> int
 def _highest_ratio(candidates: Records, weight: float) -> int:
     """The best gain ratio among tests of at least average gain, as a lopsided test that gains
     next to nothing can still have a high ratio."""
+    chosen, best, least = NO_COLUMN, 0.0, least_gain(candidates, weight)
+    for column in range(len(candidates)):
+        gain, split_info = candidates[column].gain, candidates[column].split_info
+        if (
+            gain >= least
+            and split_info >= J48_TOLERANCE
+            and gain / split_info > best + J48_TOLERANCE
+        ):
+            chosen, best = column, gain / split_info
+    return chosen
+
+
+@inline
+def least_gain(candidates: Records, weight: float) -> float:
+    return max(average_gain(candidates) - 1e-3 * weight, J48_TOLERANCE)
+
+
+@inline
+def average_gain(candidates: Records) -> float:
+    """With nothing to average, no gain is enough."""
     total, n_valid = 0.0, 0
     for column in range(len(candidates)):
         if candidates[column].gain > NO_GAIN and candidates[column].averaged:
             total, n_valid = total + candidates[column].gain, n_valid + 1
-    chosen, best = NO_COLUMN, 0.0
-    for column in range(len(candidates) if n_valid else 0):
-        gain, split_info = candidates[column].gain, candidates[column].split_info
-        enough = gain >= max(total / n_valid - 1e-3 * weight, J48_TOLERANCE)
-        if enough and split_info >= J48_TOLERANCE and gain / split_info > best + J48_TOLERANCE:
-            chosen, best = column, gain / split_info
-    return chosen
+    return total / n_valid if n_valid else -NO_GAIN
 
 
 @inline

@@ -47,10 +47,6 @@ class Draft(NamedTuple):
         _sum_upward(self.nodes, within)
         return self.keeping((within > turns)[:, 0])
 
-    def collapsed(self, errors: Floats, tolerance: float) -> "Draft":
-        """Without the subtrees whose leaves make no fewer errors than their root."""
-        return self.keeping(self.at_leaves(errors[:, None])[:, 0] < errors - tolerance)
-
 
 def arrange(nodes: Records, routes: Records, tests: Bools) -> tuple[Records, Records, Ints]:
     """Number the reachable nodes in the one standard order. Also returns where each was."""

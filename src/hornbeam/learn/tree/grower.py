@@ -33,8 +33,8 @@ class _Task(NamedTuple):
     totals: Floats
 
 
-def grow(policy: Policy, source: Source, team: Team, progress: Progress) -> Grown:
-    """Reorders the source's words and cases as it goes."""
+def plant(policy: Policy, source: Source) -> Workspace:
+    """A root that waits to be split. Growing it reorders the source's words and cases."""
     size, root = len(source.cases), np.zeros(1, PENDING)
     root[["size", "free", "key", "unit"]] = (
         size,
@@ -42,7 +42,11 @@ def grow(policy: Policy, source: Source, team: Team, progress: Progress) -> Grow
         policy.seed,
         (source.cases["weight"] == 1).all(),
     )
-    work = Workspace(policy, source, root, None)
+    return Workspace(policy, source, root, None)
+
+
+def grow(work: Workspace, team: Team, progress: Progress) -> Grown:
+    size = len(work.source.cases)
     if team.size == 1:
         return _finish(work, team, progress, size)
     return _grow_together(work, team, progress, size)

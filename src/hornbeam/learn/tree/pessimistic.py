@@ -13,9 +13,12 @@ import numpy as np
 from hornbeam.arrays import Bools, Floats, Ints, Record, Records, enlarged
 from hornbeam.jit import inline, kernel, subroutine
 from hornbeam.learn.learner import Job
+from hornbeam.learn.record import Step, Value, counts_words
 from hornbeam.learn.tree.cases import append_cases, new_cases, part_of, regroup, tally, total_of
 from hornbeam.learn.tree.draft import Draft
 from hornbeam.learn.tree.layout import CASE, J48_TOLERANCE, record
+from hornbeam.learn.tree.recording import place_words
+from hornbeam.model.decision import row_sums
 from hornbeam.model.nodes import DIVIDED, LEAF, tested_columns
 from hornbeam.model.routing import branch_of
 
@@ -36,7 +39,23 @@ _FRAME = record(
     share="f8",
 )
 # `extra`: the trial adds cases to those that the branch has, and does not count them all anew.
-_STATE = record(n_frames="i8", heaviest="i8", extra="?", trial="f8")
+_STATE = record(
+    n_frames="i8",
+    heaviest="i8",
+    extra="?",
+    trial="f8",
+    n_judged="i8",  # with no pause
+    judged="i8",  # for a trace: the node just judged, its test and charges, and what it became
+    column="i8",
+    as_leaf="f8",
+    as_tree="f8",
+    became="i8",
+)
+_OUTCOMES = (
+    "It becomes a leaf, which is charged at most 0.1 more than either other choice.",
+    "Its heaviest branch is raised in its place, and is pruned again with all of its rows.",
+    "The subtree stays.",
+)
 _MARGIN = 0.1 + J48_TOLERANCE
 
 
@@ -46,6 +65,7 @@ class _Rule(NamedTuple):
     raising: bool
     quantum: float
     steer: Floats
+    pause_from: float  # the kernel returns after judging a node of this weight
 
 
 class _Work(NamedTuple):
@@ -66,7 +86,10 @@ def prune(draft: Draft, job: Job, confidence: float, raising: bool) -> Draft:
     if len(draft.nodes) == 1:
         return draft
     nodes, totals, n_rows = draft.nodes.copy(), draft.totals.copy(), examples.table.n_rows
-    rule = _Rule(confidence, NormalDist().inv_cdf(1 - confidence), raising, examples.quantum, steer)
+    z, pause_from, recorder = NormalDist().inv_cdf(1 - confidence), np.inf, job.recorder
+    if recorder:
+        pause_from = np.sort(row_sums(totals)[draft.tests])[-recorder.room("estimate") :][0]
+    rule = _Rule(confidence, z, raising, examples.quantum, steer, float(pause_from))
     n_groups = int(nodes["n_children"].max()) + 2
     work = _Work(
         np.zeros(2 * len(nodes) + 2, _FRAME),
@@ -84,11 +107,31 @@ def prune(draft: Draft, job: Job, confidence: float, raising: bool) -> Draft:
     states = np.zeros(1, _STATE)
     states["n_frames"] = 1
     values = examples.table.flat(tested_columns(nodes), 0, n_rows)
-    while room := _prune(Draft(nodes, draft.routes, totals), values, rule, work, states):
+    pruned = Draft(nodes, draft.routes, totals)
+    while room := _prune(pruned, values, rule, work, states):
         job.team.check()
         work = work._replace(cases=enlarged(work.cases, room))
-    pruned = Draft(nodes, draft.routes, totals)
+        if recorder and states["judged"][0] >= 0:
+            recorder.add(_step(job, pruned, work.frames, states[0]))
+    if recorder:
+        recorder.omit("estimate", int(states["n_judged"][0]))
     return pruned.keeping(pruned.tests)
+
+
+def _step(job: Job, tree: Draft, frames: Records, state: Record) -> Step:
+    """The nodes that wait to be reviewed are those above."""
+    schema, waiting = job.examples.schema, frames[: state["n_frames"]]
+    way = [*waiting["node"][waiting["step"] == _REVIEW].tolist(), int(state["judged"])]
+    facts: dict[str, Value] = {
+        "tests": schema.names[state["column"]],
+        "classes": counts_words(schema.classes, tree.totals[way[-1]]),
+        "estimated errors as a leaf": float(state["as_leaf"]),
+        "as a subtree": float(state["as_tree"]),
+    }
+    if np.isfinite(state["trial"]):
+        facts["as its heaviest branch"] = float(state["trial"])
+    title = f"Prune by estimated errors: {place_words(schema, tree, way)}"
+    return Step("estimate", title, facts, outcome=_OUTCOMES[state["became"]])
 
 
 @kernel
@@ -124,6 +167,7 @@ def _prune(
 ) -> int:
     """Returns 0 when done. Else call it again, with room for the number of cases returned."""
     state, frames, effort = states[0], work.frames, 0
+    state.judged = -1
     while state.n_frames:
         frames[-1] = frames[state.n_frames - 1]
         frame = frames[-1]
@@ -141,6 +185,10 @@ def _prune(
             frame.start, frame.size, frame.free, frame.shared_size = start, end - start, end, 0
         if frame.step == _JUDGE:
             _judge(tree, rule, work, state, frame)
+            if total_of(tree.totals[frame.node]) >= rule.pause_from:
+                state.judged = frame.node
+                return 1
+            state.n_judged += 1
             continue
         node, (cells, offsets, stride) = tree.nodes[frame.node], values
         for at in range(frame.size):
@@ -226,10 +274,13 @@ def _review(tree: Draft, rule: _Rule, work: _Work, state: Record, frame: Record)
 @inline
 def _judge(tree: Draft, rule: _Rule, work: _Work, state: Record, frame: Record) -> None:
     as_leaf, as_tree = _charge(tree.totals[frame.node], rule), work.charges[frame.node]
+    state.column, state.as_leaf, state.as_tree = tree.nodes[frame.node].column, as_leaf, as_tree
+    state.became = 2
     if as_leaf <= min(as_tree, state.trial) + _MARGIN:
+        state.became = 0
         _make_leaf(tree, work, frame.node, as_leaf)
     elif state.trial <= as_tree + _MARGIN:
-        tree.nodes[frame.node] = tree.nodes[state.heaviest]
+        tree.nodes[frame.node], state.became = tree.nodes[state.heaviest], 1
         _push(work.frames, state, frame, _VISIT)
 
 

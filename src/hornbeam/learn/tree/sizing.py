@@ -9,9 +9,12 @@ import numpy as np
 from hornbeam.arrays import Floats, Ints
 from hornbeam.data.examples import Examples
 from hornbeam.learn.fitted import impurities
+from hornbeam.learn.learner import Job
+from hornbeam.learn.record import MOST_ROWS, Step, Value
 from hornbeam.learn.tree.cost_complexity import collapse_points, sequence, sum_over_leaves
 from hornbeam.learn.tree.draft import Draft
 from hornbeam.learn.tree.layout import ENTROPY
+from hornbeam.learn.tree.recording import record_cuts
 from hornbeam.model.decision import Stakes, row_sums
 from hornbeam.model.nodes import MEAN, SQUARES
 from hornbeam.model.scoring import Scorer
@@ -22,6 +25,7 @@ from hornbeam.threads import Team
 Loss: TypeAlias = Callable[[Floats, Floats], tuple[Floats, Floats, Floats]]
 
 LOSS, SQUARE, WEIGHT = range(3)
+_LOSS_NAMES = {"surprise": "log loss", "squared_error": "squared error"}
 
 
 class PruningPath(NamedTuple):
@@ -44,7 +48,7 @@ def cost_of_errors(stakes: Stakes) -> Loss:
 
 
 def log_loss(steer: Floats) -> Loss:
-    def loss(totals: Floats, held: Floats) -> tuple[Floats, Floats, Floats]:
+    def surprise(totals: Floats, held: Floats) -> tuple[Floats, Floats, Floats]:
         prior = totals[0] * steer + 1 / len(steer)
         cells = np.flatnonzero(held > 0)
         nodes, labels = np.divmod(cells, len(steer))
@@ -53,7 +57,7 @@ def log_loss(steer: Floats) -> Loss:
         sums = (np.bincount(nodes, held.take(cells) * each**power, len(held)) for power in (1, 2))
         return impurities(totals, ENTROPY, steer) * math.log(2), next(sums), next(sums)
 
-    return loss
+    return surprise
 
 
 def squared_error(totals: Floats, held: Floats) -> tuple[Floats, Floats, Floats]:
@@ -110,8 +114,31 @@ class Ladder:
         weight = self._weight
         return PruningPath(self._steps / weight, self._sizes, risks / weight, losses, errors)
 
-    def tree(self, step: int) -> Draft:
-        return self._draft.keeping(self._alphas > self._steps[step])
+    def tree(self, job: Job, path: PruningPath, step: int) -> Draft:
+        if job.recorder:
+            job.recorder.add(_path_step(path, step, _LOSS_NAMES.get(self._loss.__name__, "errors")))
+        return prune_at(job, self._draft, self._alphas, self._steps[step], self._weight)
+
+
+def prune_at(job: Job, draft: Draft, alphas: Floats, alpha: float, weight: float = 1.0) -> Draft:
+    kept = draft.keeping(alphas > alpha)
+    if job.recorder:
+        title = f"Cut each test that saves no more than alpha = {alpha / weight:.4g} for each leaf"
+        record_cuts(job, title, draft, kept, {"cut from alpha": alphas / weight})
+    return kept
+
+
+def _path_step(path: PruningPath, chosen: int, loss: str) -> Step:
+    names = ("alpha", "conditions", "training loss", "held-out loss", "standard error")
+    first = max(min(chosen - MOST_ROWS // 2, len(path.alphas) - MOST_ROWS), 0)
+    table: list[dict[str, Value]] = [
+        {name: figures[at].item() for name, figures in zip(names, path, strict=True)}
+        | {"note": "chosen" if at == chosen else None}
+        for at in range(first, min(first + MOST_ROWS, len(path.alphas)))
+    ]
+    facts: dict[str, Value] = {"loss": loss, "nested trees": len(path.alphas)}
+    outcome = "Keep the smallest tree whose held-out loss is close enough to the least."
+    return Step("pruning", "Cross-validate the nested trees", facts, table, outcome)
 
 
 def choose(path: PruningPath, standard_errors: float, max_conditions: int | None) -> int:

@@ -116,7 +116,7 @@ class Workspace:
         self._states = np.zeros(1, STATE)
         self.state = self._states[0]
         self.state["n_pending"], self.state["n_nodes"] = 1, totals is not None
-        self._search = self._new_search()
+        self.search = self._new_search()
         room = min(size // 4, 4096) + 2 * most
         self.growth = Growth(
             np.empty(2 * most + 32, PENDING),
@@ -147,7 +147,7 @@ class Workspace:
     def step(self, steps: int, share: Share, thread: int = 0, pause_at: int = 0) -> int:
         if thread not in self._scratches:
             self._scratches[thread] = self._new_scratch()
-        shared = self.policy, self.source, self._search, self.growth, self._moves, self._states
+        shared = self.policy, self.source, self.search, self.growth, self._moves, self._states
         return _loop(*shared, self._scratches[thread], share, steps, pause_at)
 
     def pending(self) -> Records:
