@@ -59,6 +59,8 @@ def holds(words, row):
     words, gap = re.subn(r" or missing( or anything else)?$", "", words)
     name = re.search("size|age|hue|shape", words)[0]
     value = row[name]
+    if barred := re.search(r"is anything but \{?([a-z, ]+)\}?$", words):
+        return value not in barred[1].split(", ")
     if pd.isna(value) or value == "new":
         return bool(gap) or "is missing" in words
     if listed := re.search(r"(not in|in|=) \{?([a-z, ]+)\}?$", words):
@@ -246,9 +248,53 @@ def test_pruning_leaves_no_rule_that_changes_nothing(kind):
     assert kind().fit(column([0, 0, 0, 0, 1, 1, 1]), list("aaaaaab")).model_.complexes == ()
 
 
-def test_a_note_says_that_every_rule_was_pruned(kind, tennis):
+def test_a_note_says_that_every_rule_was_pruned(kind):
     with pytest.warns(HornbeamWarning, match="No rule saves more mistakes"):
-        kind().fit(*tennis)
+        kind().fit(column(range(40)), list("aab" * 13 + "a"))
+
+
+def test_a_tiny_table_gives_its_few_rules_and_a_warning(kind, tennis):
+    with pytest.warns(HornbeamWarning, match="too small to tell rules from luck"):
+        rules = kind().fit(*tennis)
+    assert rules.score(*tennis) == 1
+    assert rules.model_.n_conditions == 4
+    assert kind(max_conditions=2).fit(*tennis).model_.n_conditions == 2
+
+
+def test_rules_that_only_repeat_a_tiny_table_are_not_kept(kind):
+    assert kind().fit(column(range(14)), list("ab" * 7)).model_.complexes == ()
+
+
+def test_small_tables_of_noise_seldom_give_a_rule(kind):
+    random = np.random.default_rng(0)
+    tables = ((random.random((n, 5)), random.integers(0, 2, n)) for n in range(21, 101, 2))
+    assert sum(bool(kind().fit(X, y).model_.complexes) for X, y in tables) <= 1
+
+
+def test_a_rare_class_gets_its_rule(kind):
+    random = np.random.default_rng(0)
+    X = random.random((5000, 8))
+    inside = (X[:, 0] < 0.17) & (X[:, 1] > 0.83)
+    rules = kind().fit(X, random.random(len(X)) < np.where(inside, 0.7, 0.025))
+    assert (rules.predict(X) != inside).sum() < inside.sum() / 4
+    assert rules.model_.totals[0].argmax() == 1
+
+
+def test_a_gap_never_seen_passes_only_a_rule_that_covers_most_rows(kind):
+    X, y = messy(400)
+    whole = X.notna().all(axis=1).to_numpy()
+    model = kind(prune=False).fit(X[whole], y[whole]).model_
+    for at, complex_ in enumerate(model.complexes):
+        reaching = model.weights[at:-1].sum() if model.ordered else model.n_rows
+        assert {selector.gap for selector in complex_} == {2 * model.weights[at] > reaching}
+
+
+@pytest.mark.parametrize("prune", [True, False])
+def test_columns_that_say_nothing_are_left_out(kind, prune):
+    X = pd.DataFrame({"same": 1, "empty": np.nan, "blank": None, "x": range(60)})
+    assert kind(prune=prune).fit(X, X["x"] > 20).model_.used_columns == [3]
+    assert kind(prune=prune).fit(X.drop(columns="x"), X["x"] > 20).model_.complexes == ()
+    assert kind(prune=prune).fit(X[:1], ["a"]).model_.complexes == ()
 
 
 def test_costs_turn_a_verdict(full):

@@ -10,12 +10,10 @@ from hornbeam.learn.complexes.layout import ESTIMATE, Goal
 from hornbeam.learn.covering.chance import beyond_chance, is_credible
 from hornbeam.learn.covering.learner import RuleLearner
 from hornbeam.learn.covering.loop import Finder, cover_each_class
-from hornbeam.learn.covering.pool import Pool, gather_pool
+from hornbeam.learn.covering.pool import Pool
 from hornbeam.learn.covering.searching import Search, imagined_rows
 from hornbeam.learn.covering.seeding import Stars, read_lef, without_conflicts
 from hornbeam.learn.covering.trimming import negatives_kept_out, trim
-from hornbeam.learn.fitted import Fitted
-from hornbeam.learn.learner import Job
 
 # A class is finished once this many seeds in a row give only rules that are truncated.
 _PATIENCE = 10
@@ -33,14 +31,12 @@ class AQ(RuleLearner):
         self._number("truncation", 0, 1)
         read_lef(self.lef)
 
-    def _fit(self, job: Job) -> Fitted:
-        pool, prune = gather_pool(job, self.seed()), bool(self.prune)
+    def _cover(self, pool: Pool, *, prune: bool) -> list[Ints]:
         cases = without_conflicts(pool)
-        finder_for = partial(self._finder, pool, cases)
-        complexes = cover_each_class(pool, cases, finder_for, take_all=prune)
-        return self._finish(pool, complexes, ordered=False, prune=prune)
+        finder_for = partial(self._finder, pool, cases, prune=prune)
+        return cover_each_class(pool, cases, finder_for, take_all=prune)
 
-    def _finder(self, pool: Pool, all_cases: Records, target: int) -> Finder:
+    def _finder(self, pool: Pool, all_cases: Records, target: int, *, prune: bool) -> Finder:
         stars = Stars(pool, all_cases, target, int(self.maxstar), read_lef(self.lef))
         light = self.truncation * pool.counts(all_cases)[target]
         least, imagined = self._least_steered(pool), imagined_rows(pool, target)
@@ -61,11 +57,11 @@ class AQ(RuleLearner):
             )
 
         def cover_a_seed(cases: Records) -> Ints | None:
-            for seed in stars.untried_seeds(cases)[: _PATIENCE if self.prune else None]:
+            for seed in stars.untried_seeds(cases)[: _PATIENCE if prune else None]:
                 best = stars.best(cases, int(seed))
                 if len(best) == 0:  # no negative is left
                     break
-                if (rule := (truncate if self.prune else keep_whole)(best, cases)) is not None:
+                if (rule := (truncate if prune else keep_whole)(best, cases)) is not None:
                     return rule
             return None
 

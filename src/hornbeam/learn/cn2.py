@@ -1,7 +1,7 @@
 """CN2 (Clark and Niblett 1989; Clark and Boswell 1991): cover the rows with rules, each the best
 significant complex that a beam search finds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from hornbeam.arrays import Ints, Records
@@ -12,17 +12,16 @@ from hornbeam.learn.covering.chance import (
     keeps_its_edge,
 )
 from hornbeam.learn.covering.learner import RuleLearner
-from hornbeam.learn.covering.loop import Finder, cover, cover_each_class
-from hornbeam.learn.covering.pool import Pool, gather_pool
+from hornbeam.learn.covering.loop import Finder, cover, cover_each_class, cover_rarest_first
+from hornbeam.learn.covering.pool import Pool
 from hornbeam.learn.covering.searching import Search, imagined_rows
 from hornbeam.learn.covering.trimming import rows_kept_out, trim
-from hornbeam.learn.fitted import Fitted
-from hornbeam.learn.learner import Job
 from hornbeam.learn.tree.impurity import critical_value
 
 CRITERIA = ("m-estimate", "laplace", "entropy")
 _LONGEST = 64
 _WIDENINGS = (1, 8)  # where the best complex is chance, a wider one may be real
+_DOMINANT = 0.8  # the share at which a list leaves a class to its default
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,16 +53,28 @@ class CN2(RuleLearner):
         usual = 0.01 if self.criterion == "entropy" else 1.0
         return usual if self.significance is None else float(self.significance)
 
-    def _fit(self, job: Job) -> Fitted:
-        pool = gather_pool(job, self.seed())
-        finder_for = partial(self._finder, pool)
-        if self.ordered:
-            complexes = cover(pool, pool.cases, ANY_CLASS, finder_for(ANY_CLASS), take_all=True)
-        else:
-            complexes = cover_each_class(pool, pool.cases, finder_for, take_all=self._prunes)
-        return self._finish(pool, complexes, ordered=bool(self.ordered), prune=self._prunes)
+    @property
+    def _makes_list(self) -> bool:
+        return bool(self.ordered)
 
-    def _finder(self, pool: Pool, target: int) -> Finder:
+    def _cover(self, pool: Pool, *, prune: bool) -> list[Ints]:
+        finder_for = partial(self._finder, pool, prune=prune)
+        if not self.ordered:
+            return cover_each_class(pool, pool.cases, finder_for, take_all=prune)
+        weights = pool.counts(pool.cases) * pool.job.steer
+        # The purest covers would all be of a dominant class, and save nothing over the default.
+        if prune and weights.max() >= _DOMINANT * weights.sum():
+            return cover_rarest_first(pool, finder_for)
+        return cover(pool, pool.cases, ANY_CLASS, finder_for(ANY_CLASS), take_all=True)
+
+    def _cover_exactly(self, pool: Pool) -> list[Ints]:
+        """By Laplace's estimate, as the m-estimate would swamp a cover of a few rows."""
+        plain = replace(self, criterion="laplace", significance=self._level)
+        if self.ordered:
+            return cover_rarest_first(pool, partial(plain._finder, pool, prune=False))
+        return plain._cover(pool, prune=False)
+
+    def _finder(self, pool: Pool, target: int, *, prune: bool) -> Finder:
         search = Search(pool, self._goal(pool, target))
 
         def find_best_complex(cases: Records) -> Ints | None:
@@ -78,7 +89,7 @@ class CN2(RuleLearner):
                     return rule
             return None
 
-        return find_credible_complex if self._prunes else find_best_complex
+        return find_credible_complex if prune else find_best_complex
 
     def _vetted(self, pool: Pool, found: Ints, cases: Records, target: int) -> Ints | None:
         """What is left of a complex without the selectors that may be chance, if that is a rule."""

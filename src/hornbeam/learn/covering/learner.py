@@ -1,4 +1,4 @@
-"""What the rule learners share: some options, and the steps after covering."""
+"""What the rule learners share: some options, and the steps around covering."""
 
 from dataclasses import dataclass
 
@@ -8,12 +8,18 @@ from hornbeam.arrays import Floats, Ints
 from hornbeam.learn.complexes.decoding import decode
 from hornbeam.learn.covering import pruning
 from hornbeam.learn.covering.chance import shows_signal
-from hornbeam.learn.covering.pool import Pool
+from hornbeam.learn.covering.gaps import route_unseen_gaps
+from hornbeam.learn.covering.pool import Pool, gather_pool
+from hornbeam.learn.covering.pruning import Pruner, Terms
 from hornbeam.learn.fitted import Fitted
-from hornbeam.learn.learner import Learner, never_predicted
+from hornbeam.learn.learner import Job, Learner, never_predicted
 from hornbeam.model.rules import Rules
+from hornbeam.progress import silent
 
 _ALL_PRUNED = "No rule saves more mistakes than luck could. Turn pruning off to see some anyway."
+_UNTESTED = "The table is too small to tell rules from luck, so these only describe its rows."
+_TINY = 20  # distinct rows
+_ROWS_PER_CONDITION = 4  # after the first; more conditions only repeat the table
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +29,24 @@ class RuleLearner(Learner):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._whole("max_selectors", least=1)
+
+    @property
+    def _prunes(self) -> bool:
+        return bool(self.prune)
+
+    @property
+    def _makes_list(self) -> bool:
+        return False
+
+    @property
+    def _pruner(self) -> Pruner:
+        return pruning.prune_list if self._makes_list else pruning.prune_set
+
+    def _cover(self, pool: Pool, *, prune: bool) -> list[Ints]:
+        raise NotImplementedError
+
+    def _cover_exactly(self, pool: Pool) -> list[Ints]:
+        return self._cover(pool, prune=False)
 
     def _effort(self) -> int:
         return 10
@@ -39,31 +63,54 @@ class RuleLearner(Learner):
         verdict = pool.job.stakes.decide(covered[None])[0]
         return bool(verdict == target and covered.sum() >= self._least(pool))
 
-    def _finish(self, pool: Pool, complexes: list[Ints], *, ordered: bool, prune: bool) -> Fitted:
-        pruner = pruning.prune_list if ordered else pruning.prune_set
-        terms = pruning.Terms(0.0, self._least(pool))
-        if prune:
-            totals = pool.count_rules(complexes, ordered=ordered)[1]
-            complexes = complexes if shows_signal(pool, complexes) else []
-            terms = terms._replace(price=pruning.fair_price(pool, totals))
-            complexes = pruning.prune_fully(pruner, pool, complexes, terms)
+    def _fit(self, job: Job) -> Fitted:
+        pool = gather_pool(job, self.seed())
+        complexes, terms = self._cover(pool, prune=self._prunes), Terms(0.0, self._least(pool))
+        notes: tuple[str, ...] = ()
+        if self._prunes:
+            complexes, terms = self._pruned(pool, complexes, terms)
+            if not complexes and (complexes := self._few_exact_rules(pool)):
+                notes = (_UNTESTED,)
         if self.max_conditions is not None and pruning.size_of(complexes) > self.max_conditions:
             terms = terms._replace(enough=self.max_conditions)
-            complexes = pruning.within_budget(pruner, pool, complexes, terms)
-        return Fitted(self._model(pool, complexes, ordered=ordered, prune=prune))
+            complexes = pruning.within_budget(self._pruner, pool, complexes, terms)
+        return Fitted(self._model(pool, complexes, notes if complexes else ()))
 
-    def _model(self, pool: Pool, complexes: list[Ints], *, ordered: bool, prune: bool) -> Rules:
-        job, totals = pool.job, pool.count_rules(complexes, ordered=ordered)[1]
+    def _pruned(self, pool: Pool, complexes: list[Ints], terms: Terms) -> tuple[list[Ints], Terms]:
+        terms = terms._replace(price=pruning.fair_price(pool, self._totals(pool, complexes)))
+        complexes = complexes if shows_signal(pool, complexes) else []
+        return pruning.prune_fully(self._pruner, pool, complexes, terms), terms
+
+    def _few_exact_rules(self, pool: Pool) -> list[Ints]:
+        """On a tiny table even a true rule fails the tests, so failing them says nothing.
+
+        Rules that make no mistake, and are much shorter than the table, then stand untested.
+        """
+        overall = pool.counts(pool.cases)
+        if len(pool.cases) > _TINY or np.count_nonzero(overall) < 2:
+            return []
+        pool = pool._replace(job=pool.job._replace(progress=silent))
+        found, free = self._cover_exactly(pool), Terms(0.0, self._least(pool))
+        complexes = pruning.prune_fully(self._pruner, pool, found, free)
+        exact = (np.count_nonzero(self._totals(pool, complexes), axis=1) <= 1).all()
+        few = _ROWS_PER_CONDITION * (pruning.size_of(complexes) - 1) <= overall.sum()
+        return complexes if exact and few else []
+
+    def _totals(self, pool: Pool, complexes: list[Ints]) -> Floats:
+        return pool.count_rules(complexes, ordered=self._makes_list)[1]
+
+    def _model(self, pool: Pool, complexes: list[Ints], notes: tuple[str, ...]) -> Rules:
+        job, totals = pool.job, self._totals(pool, complexes)
         # Rules that the user asked to be few are expected to leave classes out.
-        notes = never_predicted(totals, job) if self.max_conditions is None else ()
-        if notes and prune and not complexes:
-            notes = (_ALL_PRUNED, *notes)
+        if self.max_conditions is None and (missed := never_predicted(totals, job)):
+            notes += (_ALL_PRUNED, *missed) if self._prunes and not complexes else missed
+        decoded = decode(pool.coded, job.examples.table, complexes)
         return Rules(
             learner=type(self).__name__,
             schema=job.examples.schema,
             stakes=job.stakes,
             notes=notes,
             totals=np.vstack([totals, pool.counts(pool.cases)]),
-            complexes=tuple(decode(pool.coded, job.examples.table, complexes)),
-            ordered=ordered,
+            complexes=route_unseen_gaps(pool, decoded, totals, ordered=self._makes_list),
+            ordered=self._makes_list,
         )

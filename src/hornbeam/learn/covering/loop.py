@@ -41,5 +41,19 @@ def cover_each_class(
     return [complex_ for complexes in found for complex_ in complexes]
 
 
+def cover_rarest_first(pool: Pool, finder_for: Callable[[int], Finder]) -> list[Ints]:
+    """A list of the rules of one class after another. The commonest is left to the default."""
+    cases, complexes = pool.cases, []
+    weights = pool.counts(cases) * pool.job.steer
+    *classes, commonest = weights.argsort(kind="stable").tolist()
+    for target in filter(weights.item, classes):
+        found = cover(pool, cases, target, finder_for(target), take_all=True)
+        for complex_ in found:
+            cases = np.delete(cases, pool.covered(complex_, cases))
+        complexes += found
+    pool.job.progress(_n_wanted(cases, commonest) / len(pool.cases))
+    return complexes
+
+
 def _n_wanted(cases: Records, target: int) -> int:
     return len(cases) if target == ANY_CLASS else int(np.count_nonzero(cases["label"] == target))
