@@ -10,6 +10,7 @@ from hornbeam.learn.complexes.layout import (
     GAP,
     HIGH,
     LOW,
+    NO_MERIT,
     SET,
     Bench,
     Codes,
@@ -18,7 +19,6 @@ from hornbeam.learn.complexes.layout import (
 from hornbeam.learn.complexes.selectors import passes
 
 MISS = 1 << 15  # above the number of any selector
-_FLOOR = -1e3  # below any merit, but finite, as the search takes a share of the lead over it
 
 
 @kernel
@@ -57,4 +57,4 @@ def _add_misses(codes: Codes, complex_: Ints, at: int, misses: Ints) -> None:
 @kernel
 def search(codes: Codes, goal: Goal, bench: Bench, n_cases: int, width: int, n_columns: int) -> int:
     """The length of the best significant complex, which is left at the start of `bench.beams`."""
-    return best_complex(codes, goal, bench, n_cases, width, n_columns, _FLOOR)[0]
+    return best_complex(codes, goal, bench, n_cases, width, n_columns, NO_MERIT)[0]
