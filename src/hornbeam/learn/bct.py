@@ -68,8 +68,10 @@ class BCT(TreeLearner):
             critical = critical_value(self.significance, max(len(job.steer) - 1, 1))
             least_gain = critical / (2 * math.log(2)) / syllabus.unit  # G = 2 ln 2 * bits gained
         lesson = syllabus.lesson(job, job.examples.weights)
-        student = Student(lesson, habit._replace(least_gain=least_gain), job.team)
+        student = Student(lesson, habit._replace(least_gain=least_gain), job)
         student.grow()
+        if job.recorder and student.record:
+            job.recorder.absorb(student.record.recorder)
         student.route()
         if self.max_conditions is not None and student.n_conditions > self.max_conditions:
             squeeze(student, 0.25, self.max_conditions)
@@ -80,7 +82,7 @@ class BCT(TreeLearner):
         """A tree for balanced classes, if it saves clearly more bits than it takes to write."""
         stakes = read_stakes(job.examples, "balanced", None)
         steer = steering(stakes, job.examples.class_totals())
-        even = job._replace(stakes=stakes, steer=steer, progress=silent)
+        even = job._replace(stakes=stakes, steer=steer, progress=silent, recorder=None)
         sizer = Sizer(even, syllabus, habit, self.max_conditions)
         student, _ = sizer.sized(None)
         clear = sizer.evidence(student.plant) > _CLEAR_EVIDENCE

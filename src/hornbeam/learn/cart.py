@@ -110,7 +110,7 @@ class CART(TreeLearner):
         weight = float(examples.weights.sum())
         ladders = [Ladder(draft, weight, loss) for loss in self._losses(job)]
         side_by_side = job.team.size * source.words.size <= _MOST_COPIED_CELLS
-        each = job._replace(team=job.team.alone() if side_by_side else job.team, recorder=None)
+        each = job.aside() if side_by_side else job._replace(recorder=None)
 
         def score(fold: int) -> list[Floats]:
             train, test = folds[fold]

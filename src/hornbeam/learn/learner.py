@@ -33,6 +33,10 @@ class Job(NamedTuple):
     progress: Progress
     recorder: Recorder | None = None
 
+    def aside(self) -> "Job":
+        """For a fit that only serves this one, inside `team.map`. It is not traced."""
+        return self._replace(team=self.team.alone(), recorder=None)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Learner(Options):

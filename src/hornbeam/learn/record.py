@@ -1,19 +1,20 @@
 """What a learner writes down when it is asked to show its work."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
 import numpy as np
 
 from hornbeam.arrays import Floats
+from hornbeam.data.examples import Examples
 from hornbeam.data.schema import Level
-from hornbeam.model.conditions import as_text
+from hornbeam.model.conditions import as_text, value_text
 
 Value: TypeAlias = str | int | float | bool | list[str] | None
 
 MOST_ROWS = 30  # of a step's table
-_MOST_CLASSES = 8
+_MOST_CLASSES, _MOST_COLUMNS = 8, 12
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,19 @@ class Recorder:
             del step.table[MOST_ROWS:]
         self.steps.append(step)
 
+    def write(self, kind: str, make: Callable[[], Step]) -> None:
+        """Add a step that is worked out only if it will be kept."""
+        if self.room(kind) > 0:
+            self.add(make())
+        else:
+            self.omit(kind, 1)
+
+    def absorb(self, other: "Recorder") -> None:
+        for step in other.steps:
+            self.add(step)
+        for kind, count in other.omitted.items():
+            self.omit(kind, count)
+
     def omit(self, kind: str, count: int) -> None:
         if count:
             self.omitted[kind] = self.omitted.get(kind, 0) + count
@@ -60,3 +74,14 @@ def counts_words(classes: Sequence[Level], counts: Floats) -> str:
         f"{round(counts[at], 2):.12g} {as_text(classes[at])}" for at in present[:_MOST_CLASSES]
     ]
     return ", ".join(words + ["..."] * (len(present) > _MOST_CLASSES)) or "none"
+
+
+def row_words(examples: Examples, row: int) -> str:
+    """A row's number in the user's table, and its first values."""
+    columns = examples.schema.columns
+    values = [
+        value_text(column, examples.table.columns[at][row])
+        for at, column in enumerate(columns[:_MOST_COLUMNS])
+    ]
+    number = row if examples.kept is None else np.flatnonzero(examples.kept)[row]
+    return f"row {number + 1} ({', '.join(values + ['...'] * (len(columns) > _MOST_COLUMNS))})"

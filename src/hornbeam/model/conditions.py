@@ -4,7 +4,7 @@ an AND of selectors."""
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -111,6 +111,15 @@ def bound_text(column: Column, bound: float) -> str:
     if column.kind == "number":
         return repr(float(bound)).removesuffix(".0")
     return time_text(column, bound).replace("T", " ") + (" UTC" if column.utc else "")
+
+
+def value_text(column: Column, value: "float | np.floating[Any]") -> str:
+    """An encoded value in words. A float32 is its shortest decimal."""
+    if math.isnan(value):
+        return "missing"
+    if column.has_levels:
+        return as_text(column.levels[int(value)])
+    return bound_text(column, float(str(value)) if column.kind == "number" else float(value))
 
 
 def time_text(column: Column, bound: float) -> str:

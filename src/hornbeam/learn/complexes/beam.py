@@ -29,7 +29,9 @@ def selector_width(codes: Codes) -> int:
     return BITS + int((codes.n_levels * codes.nominal).max()) // 64 + 1
 
 
-def new_bench(codes: Codes, goal: Goal, n_cases: int, n_classes: int, shifts: Ints) -> Bench:
+def new_bench(
+    codes: Codes, goal: Goal, n_cases: int, n_classes: int, shifts: Ints, *, watched: bool
+) -> Bench:
     n_codes, width = int(codes.n_levels.max()) + 64, selector_width(codes)
     n_rows, n_classes = min(n_codes, n_cases) + DENSE_LEVELS + 2, max(n_classes, 2)
     return Bench(
@@ -49,6 +51,8 @@ def new_bench(codes: Codes, goal: Goal, n_cases: int, n_classes: int, shifts: In
         np.zeros((goal.beam_width + 2, width), np.int64),
         np.zeros(((2 * goal.beam_width + 1) * goal.max_selectors, width), np.int64),
         log_table(),
+        np.zeros((watched * goal.max_selectors, goal.beam_width + 1), FIND),
+        np.zeros((watched * goal.max_selectors * (goal.beam_width + 1), width), np.int64),
     )
 
 
@@ -96,6 +100,8 @@ def best_complex(
                 specialise(
                     codes, goal, bench, covered, width, n_columns, (member, kept.bits, kept.key)
                 )
+        if len(bench.journal):
+            _note(bench, step, winner.merit > before)
         if winner.merit > before:
             length, merit = step + 1, winner.merit
             _extend(bench, beam + winner.parent * most, step, size, 0)
@@ -128,6 +134,17 @@ def _ceiling(goal: Goal, bench: Bench, width: int) -> float:
             best = max(best, merit_of(goal, sums, LEFT, width, bench.logs))
             sums[LEFT, place] = 0.0
     return best
+
+
+@inline
+def _note(bench: Bench, step: int, improved: bool) -> None:
+    n = bench.journal.shape[1]
+    for at in range(n):
+        for later in range(step, len(bench.journal)):
+            bench.journal[later, at].merit = NO_MERIT
+        if at < n - 1 or improved:
+            bench.journal[step, at] = bench.finds[at]
+            copy_selector(bench.selectors, at, bench.added, step * n + at)
 
 
 @inline

@@ -75,6 +75,8 @@ class Bench(NamedTuple):
     selectors: Ints  # the selector that each of them adds
     beams: Ints  # the complexes of the last step and of this one
     logs: Floats
+    journal: Records  # for a trace, the finds of each step; else it has no rows
+    added: Ints  # and their selectors
 
 
 # Rows of `Bench.sums`.

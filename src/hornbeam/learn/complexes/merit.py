@@ -69,11 +69,17 @@ def is_significant(goal: Goal, sums: Floats, row: int, width: int) -> bool:
     """A rule must beat the reference rate of its class, by the likelihood ratio test."""
     if goal.measure <= NET:
         return True
-    place, weight, statistic = class_of(goal, sums, row, width), sums[row, width], 0.0
-    if sums[row, place] <= sums[REFERENCE, place] * weight * (1 + 1e-12):
+    place = class_of(goal, sums, row, width)
+    if sums[row, place] <= sums[REFERENCE, place] * sums[row, width] * (1 + 1e-12):
         return False
+    return likelihood_ratio(sums, row, width) > goal.critical
+
+
+@inline
+def likelihood_ratio(sums: Floats, row: int, width: int) -> float:
+    weight, statistic = sums[row, width], 0.0
     for place in range(width):
         if sums[row, place] > 0:
             expected = weight * sums[REFERENCE, place]
             statistic += 2 * sums[row, place] * math.log(sums[row, place] / expected)
-    return statistic > goal.critical
+    return statistic

@@ -1,7 +1,7 @@
 """Which cases pass a selector or a complex."""
 
 from hornbeam.arrays import Ints, Records
-from hornbeam.jit import inline, subroutine, unsigned
+from hornbeam.jit import inline, kernel, subroutine, unsigned
 from hornbeam.learn.complexes.layout import BITS, COLUMN, GAP, HIGH, LOW, SET, Codes
 
 
@@ -28,6 +28,12 @@ def sift(codes: Codes, selectors: Ints, first: int, stop: int, cases: Records, o
             kept += passes(codes, selectors, at, out[index].row)
         n = kept
     return n
+
+
+@kernel
+def count_passing(codes: Codes, complex_: Ints, cases: Records, out: Records) -> int:
+    """`sift`, for Python."""
+    return sift(codes, complex_, 0, len(complex_), cases, out)
 
 
 @inline

@@ -11,6 +11,7 @@ from hornbeam.learn.covering.chance import shows_signal
 from hornbeam.learn.covering.gaps import route_unseen_gaps
 from hornbeam.learn.covering.pool import Pool, gather_pool
 from hornbeam.learn.covering.pruning import Pruner, Terms
+from hornbeam.learn.covering.recording import pruning_step
 from hornbeam.learn.fitted import Fitted
 from hornbeam.learn.learner import Job, Learner, never_predicted
 from hornbeam.model.rules import Rules
@@ -68,7 +69,9 @@ class RuleLearner(Learner):
         complexes, terms = self._cover(pool, prune=self._prunes), Terms(0.0, self._least(pool))
         notes: tuple[str, ...] = ()
         if self._prunes:
-            complexes, terms = self._pruned(pool, complexes, terms)
+            found, (complexes, terms) = complexes, self._pruned(pool, complexes, terms)
+            if job.recorder:
+                job.recorder.add(pruning_step(pool, found, complexes, terms.price))
             if not complexes and (complexes := self._few_exact_rules(pool)):
                 notes = (_UNTESTED,)
         if self.max_conditions is not None and pruning.size_of(complexes) > self.max_conditions:

@@ -1,6 +1,7 @@
 """The covering loop: find a rule, set aside what it covers, and go on with the rest."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from hornbeam.arrays import Ints, Records
 from hornbeam.learn.complexes.layout import ANY_CLASS
 from hornbeam.learn.covering.pool import Pool
+from hornbeam.learn.covering.recording import rule_step
 
 # Is given the cases left, and returns the complex of the next rule, if there is one.
 Finder: TypeAlias = Callable[[Records], Ints | None]
@@ -21,7 +23,12 @@ def cover(pool: Pool, cases: Records, target: int, find: Finder, *, take_all: bo
         complexes.append(complex_)
         left = np.ones(len(cases), bool)
         left[pool.covered(complex_, cases)] = False
-        cases = cases.compress(left if take_all else left | (cases["label"] != target))
+        given, cases = (
+            cases,
+            cases.compress(left if take_all else left | (cases["label"] != target)),
+        )
+        if recorder := pool.job.recorder:
+            recorder.write("rule", partial(rule_step, pool, complex_, given, cases))
         before, n_wanted = n_wanted, _n_wanted(cases, target)
         pool.job.progress((before - n_wanted) / len(pool.cases))
     pool.job.progress(n_wanted / len(pool.cases))

@@ -18,6 +18,7 @@ class Pool(NamedTuple):
     coded: Coded
     codes: Codes
     cases: Records
+    origins: Ints  # where each row stands among the examples
 
     def _match(self, complex_: Ints, cases: Records, slack: int) -> tuple[Ints, Ints]:
         places, misses = np.empty(len(cases), np.int32), np.empty(len(self.coded.matrix), np.int32)
@@ -62,4 +63,4 @@ def gather_pool(job: Job, seed: int) -> Pool:
     cases["row"] = np.flatnonzero(new_row)[new_row.cumsum()[starts] - 1]
     cases["label"] = examples.targets[order[starts]]
     cases["weight"] = np.add.reduceat(examples.weights[order], starts)
-    return Pool(job, coded, coded.codes(), cases)
+    return Pool(job, coded, coded.codes(), cases, order)

@@ -1,15 +1,21 @@
 """Sets up the beam search for one rule."""
 
 import math
+from functools import partial
 
 import numpy as np
 
-from hornbeam.arrays import Floats, Ints, Records
+from hornbeam.arrays import Floats, Ints, Record, Records
 from hornbeam.learn.complexes.beam import new_bench
-from hornbeam.learn.complexes.layout import ANY_CLASS, COLUMN, REFERENCE, Goal
+from hornbeam.learn.complexes.layout import ANY_CLASS, COLUMN, COVER, ENTROPY, REFERENCE, Goal
+from hornbeam.learn.complexes.merit import is_significant, likelihood_ratio
+from hornbeam.learn.complexes.recording import beam_table
 from hornbeam.learn.complexes.tabulate import DENSE_LEVELS
 from hornbeam.learn.covering.kernels import search
 from hornbeam.learn.covering.pool import Pool
+from hornbeam.learn.covering.recording import class_text, complex_text, counts_text
+from hornbeam.learn.fitted import entropies
+from hornbeam.learn.record import Step, Value
 
 # A search that would cost more than counting this many cells is made on a sample.
 _MOST_CELLS = 1_000_000
@@ -30,12 +36,15 @@ class Search:
     def __init__(self, pool: Pool, goal: Goal) -> None:
         n_classes, n_columns = len(pool.job.steer), len(pool.codes.n_levels)
         self._pool, self._goal, self._width = pool, goal, n_classes
+        self._target = goal.target
         self._places: Ints = np.arange(n_classes)
         if goal.target != ANY_CLASS:
             self._places = (self._places == goal.target).astype(np.int64)
             self._goal, self._width = goal._replace(target=1), 2
         shifts = np.zeros(n_columns, np.int64)
-        self._bench = new_bench(pool.codes, goal, len(pool.cases), self._width, shifts)
+        self._bench = new_bench(
+            pool.codes, goal, len(pool.cases), self._width, shifts, watched=bool(pool.job.recorder)
+        )
         # A column of many values costs a step for each class at nearly every case.
         cost = n_columns + self._width * int((pool.codes.n_levels > DENSE_LEVELS).sum())
         self._n_sampled, self._start = max(_MOST_CELLS // cost, _LEAST_SAMPLE), 0
@@ -49,10 +58,11 @@ class Search:
         self._compare_with(reference)
         columns = np.arange(len(self._bench.columns))
         if len(cases) <= self._n_sampled:
-            return self._run(goal, cases, columns)
+            return self._recorded(goal, cases, self._run(goal, cases, columns))
         sample = self._sample(cases)
         thinning = math.sqrt(len(cases) / len(sample))  # luck weighs more in a sample
-        found = self._run(goal._replace(imagined=goal.imagined * thinning), sample, columns)
+        goal = goal._replace(imagined=goal.imagined * thinning)
+        found = self._recorded(goal, sample, self._run(goal, sample, columns))
         if found is None:
             return None
         found = self.refit(found, cases, reference, widening)
@@ -74,6 +84,45 @@ class Search:
             if found is not None:
                 complex_[at] = found[0]
         return complex_
+
+    def _recorded(self, goal: Goal, cases: Records, found: Ints | None) -> Ints | None:
+        if recorder := self._pool.job.recorder:
+            recorder.write("search", partial(self._step, goal, cases, found))
+        return found
+
+    def _step(self, goal: Goal, cases: Records, found: Ints | None) -> Step:
+        pool, sums, width = self._pool, self._bench.sums.copy(), self._width
+        measure = (
+            "entropy" if goal.measure == ENTROPY else "m-estimate" if goal.imagined else "Laplace"
+        )
+
+        def figures(complex_: Ints, find: Record) -> dict[str, Value]:
+            counts = pool.counts(cases.take(pool.covered(complex_, cases)))
+            sums[COVER, :width] = np.bincount(self._places, counts * pool.job.steer, width)
+            sums[COVER, width] = sums[COVER, :width].sum()
+            entropy = entropies(sums[COVER, None, :width])[0] / sums[COVER, width]
+            return {
+                "covers": counts_text(pool, counts),
+                measure: float(entropy if goal.measure == ENTROPY else find["merit"]),
+                "likelihood ratio": float(likelihood_ratio(sums, COVER, width)),
+                "significant": bool(is_significant(goal, sums, COVER, width)),
+            }
+
+        facts: dict[str, Value] = {"rows": counts_text(pool, pool.counts(cases))}
+        facts["the likelihood ratio must exceed"] = goal.critical
+        table = beam_table(pool.coded, pool.job.examples.table, self._bench, figures)
+        outcome = (
+            "No complex is significant."
+            if found is None
+            else f"The best is {complex_text(pool, found)}."
+        )
+        return Step(
+            "search",
+            f"Search for a rule for {class_text(pool, self._target)}",
+            facts,
+            table,
+            outcome,
+        )
 
     def _compare_with(self, reference: Floats) -> None:
         shares = np.bincount(self._places, reference * self._pool.job.steer, self._width)

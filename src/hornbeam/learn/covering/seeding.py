@@ -11,6 +11,8 @@ from hornbeam.learn.complexes.beam import selector_width
 from hornbeam.learn.complexes.layout import COLUMN, HIGH, LOW, SET, TOP
 from hornbeam.learn.covering import star
 from hornbeam.learn.covering.pool import Pool
+from hornbeam.learn.covering.recording import case_text, class_text, complex_text
+from hornbeam.learn.record import Step, Value
 
 CRITERIA = {
     "gain": star.GAIN,
@@ -19,6 +21,7 @@ CRITERIA = {
     "selectors": star.SELECTORS,
 }
 Lef: TypeAlias = list[tuple[str, float]]
+_EFFORT = 20_000_000  # cells between returns to Python
 
 
 def read_lef(given: Any) -> Lef:
@@ -75,7 +78,7 @@ class Stars:
             np.empty_like(widest),
             np.empty((maxstar * n_columns, 3), np.int64),
             np.empty((maxstar * n_columns, len(CRITERIA))),
-            np.zeros(2, np.int64),
+            np.zeros(3, np.int64),
         )
 
     def untried_seeds(self, cases: Records) -> Ints:
@@ -89,7 +92,27 @@ class Stars:
         star.start_star(codes, space, cases, self._target, seed)
         weights = space.members["weights"][0]
         prior = float(weights[star.POSITIVES] / weights.sum())
-        while not star.narrow_star(codes, space, seed, prior):
+        recorder = self._pool.job.recorder
+        if recorder:
+            title = (
+                f"Seed for {class_text(self._pool, self._target)}: {case_text(self._pool, seed)}"
+            )
+            recorder.add(Step("star", title))
+        while not star.narrow_star(codes, space, seed, prior, 1 if recorder else _EFFORT):
             self._pool.job.team.check()
-        selectors = space.selectors.reshape(len(space.members), *space.widest.shape)[space.state[0]]
+            if recorder:
+                recorder.write("star", self._step)
+        return self._member(space.state[0])
+
+    def _member(self, at: int) -> Ints:
+        selectors = self._star.selectors.reshape(-1, *self._star.widest.shape)[at]
         return np.asarray(selectors[selectors[:, COLUMN] != star.UNUSED])
+
+    def _step(self) -> Step:
+        pool, (first, n_members, negative) = self._pool, self._star.state.tolist()
+        table: list[dict[str, Value]] = []
+        for at in range(first, first + n_members):
+            positives, negatives = self._star.members["weights"][at].tolist()
+            words = complex_text(pool, self._member(at))
+            table.append({"star": words, "positives": positives, "negatives": negatives})
+        return Step("star", f"Extend the seed against {case_text(pool, negative)}", table=table)

@@ -17,7 +17,6 @@ POSITIVES, NEGATIVES, SELECTORS, GAIN = range(4)  # the criteria; the first two 
 
 # Candidates are compared on at most this many of a member's positives, and of its negatives.
 _SAMPLE = 512
-_EFFORT = 20_000_000  # cells between returns to Python
 
 MEMBER = np.dtype(
     [("weights", "f8", 2), ("sizes", "i8", 2), ("length", "i8"), ("key", "i8")], align=True
@@ -38,7 +37,7 @@ class Star(NamedTuple):
     against: Ints  # for each column, the seed's extension against the negative in hand
     offers: Ints  # each candidate's member and column, and the criteria that it passed, or -1
     scores: Floats  # each candidate's criteria; more is better
-    state: Ints  # the first member, and their number
+    state: Ints  # the first member, their number, and the last negative
 
 
 @kernel
@@ -81,14 +80,14 @@ def _admit(selector: Ints, cells: Ints, rows: Ints) -> None:
 
 
 @kernel
-def narrow_star(codes: Codes, star: Star, seed: int, prior: float) -> bool:
-    """Extend against one negative after another. False: call again.
+def narrow_star(codes: Codes, star: Star, seed: int, prior: float, most: int) -> bool:
+    """Extend against one negative after another. False: `most` cells are done; call again.
 
     At the end the best member is the first. `prior` is the positives' share of the weight.
     """
     effort = 0
-    while effort < _EFFORT:
-        negative = _nearest_negative(star)
+    while effort < most:
+        negative = star.state[2] = _nearest_negative(star)
         n_offers = 0
         for column in range(len(codes.n_levels) if negative >= 0 else 0):
             _extend_against(codes, star, column, seed, negative)

@@ -19,6 +19,7 @@ class Limits(NamedTuple):
     sample: int  # a larger node is searched on about this many cases
     n_drawn: int  # columns tried at each node
     seed: int
+    effort: int  # cells between returns to Python
     shifts: Ints  # the coarsest that each column is searched at
 
 
@@ -32,11 +33,12 @@ def grow(
     plant: Plant,
     state: Ints,
 ) -> bool:
-    """`state` counts the nodes, those waiting and the selectors. False: call again, with room."""
+    """`state` counts the nodes, those waiting and the selectors. Then it has the node last searched,
+    and the classes there. False: call again, with room."""
     nodes, effort = plant.nodes, 0
     while state[1]:
         full = state[0] + 2 > len(nodes) or state[2] + goal.max_selectors > len(plant.selectors)
-        if full or effort > 2_000_000:
+        if full or effort > limits.effort:
             return False
         state[1] -= 1
         node = nodes[plant.queue[state[1]]]
@@ -47,6 +49,7 @@ def grow(
         cases = pupils.cases[node.start : node.start + node.size]
         key = mix(limits.seed + state[0])
         n_cases, width, share, entropy = _draw_cases(cases, limits.sample, key, bench)
+        state[3], state[4] = plant.queue[state[1]], width
         effort += n_cases * limits.n_drawn + node.size
         scaled = Goal(
             goal.measure,

@@ -2,12 +2,11 @@
 
 from typing import NamedTuple
 
+from hornbeam.learn.learner import Job
 from hornbeam.learn.polythetic.layout import Plant
 from hornbeam.learn.polythetic.lesson import Lesson
 from hornbeam.learn.polythetic.revising import ALL_COLUMNS, NO_SEARCH, OWN_COLUMN
 from hornbeam.learn.polythetic.student import Habit, Student, n_conditions
-from hornbeam.progress import Progress, silent
-from hornbeam.threads import Team
 
 _FREE = 1e-6  # a price at which only useless conditions go
 _STEEP = 64  # from this price on, steps are twice as long
@@ -21,16 +20,9 @@ class Rung(NamedTuple):
 class Ladder:
     """A tree as pruned at some price, and at each `step` times higher until it is a leaf."""
 
-    def __init__(
-        self,
-        lesson: Lesson,
-        habit: Habit,
-        price: float,
-        step: float,
-        team: Team,
-        progress: Progress = silent,
-    ) -> None:
-        self.student = student = Student(lesson, habit._replace(least_loss=price), team)
+    def __init__(self, lesson: Lesson, habit: Habit, price: float, step: float, job: Job) -> None:
+        self.student = student = Student(lesson, habit._replace(least_loss=price), job)
+        progress = job.progress
         self.rungs: list[Rung] = []
         student.grow()
         student.route()

@@ -15,9 +15,10 @@ from hornbeam.learn.learner import Job
 from hornbeam.learn.polythetic.layout import Plant
 from hornbeam.learn.polythetic.lesson import Lesson, Syllabus
 from hornbeam.learn.polythetic.pruning import Ladder
+from hornbeam.learn.polythetic.recording import size_step
 from hornbeam.learn.polythetic.student import Habit, Student, answers, n_conditions
 from hornbeam.learn.polythetic.teacher import teach
-from hornbeam.progress import Progress, part, silent
+from hornbeam.progress import part, silent
 
 _MOST_TAUGHT_ROWS, _MOST_TAUGHT_CLASSES = 5000, 100
 _LARGE = 30_000  # rows, from which one fold and coarser prices will do
@@ -60,9 +61,15 @@ class Sizer:
         if self.budget is not None and n_conditions(ladder[chosen].plant) > self.budget:
             # Under a tight budget single selectors often do better, so such a tree competes.
             lesson, habit = ladder.student.lesson, ladder.student.habit._replace(max_selectors=1)
-            rival = Ladder(lesson, habit, ladder[chosen].price, 2**0.5, self.job.team)
+            rival = Ladder(
+                lesson, habit, ladder[chosen].price, 2**0.5, self.job._replace(progress=silent)
+            )
             students.append(rival.settled(0, self.budget))
-        return min(students, key=lambda student: student.loss), self._path(ladder, held_out)
+        student, path = min(students, key=lambda each: each.loss), self._path(ladder, held_out)
+        if self.job.recorder and student.record:
+            self.job.recorder.absorb(student.record.recorder)
+            self.job.recorder.add(size_step(*path, student.n_conditions))
+        return student, path
 
     @cached_property
     def _is_taught(self) -> bool:
@@ -75,18 +82,16 @@ class Sizer:
 
     def _by_teacher(self) -> tuple[Ladder, int]:
         job, habit = self.job, self.habit
-        lesson, price, doubtful = teach(
-            self.syllabus.case_by_case(self._whole), habit.seed, job.team
-        )
+        lesson, price, doubtful = teach(self.syllabus.case_by_case(self._whole), habit.seed, job)
         price /= 1 if self.budget is None else 2
         job.progress(0.6)
         plans = (
             (lesson, habit._replace(charge=_TAUGHT_CHARGE), price),
             (self._whole, habit._replace(charge=2 * _CHARGE, beam_width=2 * habit.beam_width), 0.9),
         )
-        team, progress = job.team.alone(), part(job.progress, 0.2)
+        each = job._replace(team=job.team.alone(), progress=part(job.progress, 0.2))
         taught, alone = job.team.map(
-            lambda plan: Ladder(plan[0], plan[1], plan[2] / 4, 2, team, progress), plans
+            lambda plan: Ladder(plan[0], plan[1], plan[2] / 4, 2, each), plans
         )
         at = 2  # the rung of the price itself
         if self._explains_all(alone[at].plant, taught[at].plant):
@@ -124,34 +129,34 @@ class Sizer:
         n_folds = len(folds)
         if cv is None and n_cases > _MOST_TAUGHT_ROWS:
             n_folds = min(n_folds, 3 if n_cases < _LARGE else 1)
-        progress = part(job.progress, 1 / (n_folds + 1))
+        each = job.aside()._replace(progress=part(job.progress, 1 / (n_folds + 1)))
         habit = self._piloted() if len(self.syllabus.labels) >= _PILOT_FROM else self.habit
 
         def learn(fold: int | None) -> Any:
             if fold is None:
-                return self._ladder(self._whole, habit, progress)
+                return self._ladder(self._whole, habit, each._replace(recorder=job.recorder))
             train, test = (self.syllabus.lesson(job, weights) for weights in folds[fold])
-            return self._scores(test, self._ladder(train, habit, progress))
+            return self._scores(test, self._ladder(train, habit, each))
 
         ladder, *scores = job.team.map(learn, [None, *range(n_folds)])
         steps = np.append(np.arange(len(ladder.rungs) - 1), 2**30)  # the last is a leaf in any fold
         sums = np.zeros((len(steps), len(_Score._fields)))
-        for each in scores:
-            sums += each.take(steps, axis=0, mode="clip")
+        for fold in scores:
+            sums += fold.take(steps, axis=0, mode="clip")
         held = _Score(*sums.T)
         return ladder, self._choose(held, n_folds), held.right / np.maximum(held.weight, 1e-300)
 
-    def _ladder(self, lesson: Lesson, habit: Habit, progress: Progress) -> Ladder:
-        team, charge, price = self.job.team.alone(), _CHARGE, 0.5
+    def _ladder(self, lesson: Lesson, habit: Habit, job: Job) -> Ladder:
+        charge, price = _CHARGE, 0.5
         if self._is_taught:
-            lesson = teach(self.syllabus.case_by_case(lesson), self.habit.seed, team).lesson
+            lesson = teach(self.syllabus.case_by_case(lesson), self.habit.seed, job).lesson
             charge, price = _TAUGHT_CHARGE, 0.1
         step = 2**0.5 if self.syllabus.n_cases < _LARGE else 2
-        return Ladder(lesson, habit._replace(charge=charge), price, step, team, progress)
+        return Ladder(lesson, habit._replace(charge=charge), price, step, job)
 
     def _piloted(self) -> Habit:
         """Along a smooth boundary single selectors beat complexes, so try both on some rows."""
-        whole = self._whole
+        whole, pilot = self._whole, self.job.aside()._replace(progress=silent)
         eighths = 8 * np.arange(len(whole.labels)) // len(whole.labels)  # the rows are shuffled
         train, test = (
             whole._replace(weights=whole.weights * own, observed=whole.observed * own)
@@ -159,7 +164,7 @@ class Sizer:
         )
 
         def least_loss(habit: Habit) -> float:
-            held = _Score(*self._scores(test, self._ladder(train, habit, silent)).T)
+            held = _Score(*self._scores(test, self._ladder(train, habit, pilot)).T)
             return float(self._charged(held, 1).min())
 
         habits = (self.habit, self.habit._replace(max_selectors=1, beam_width=1))

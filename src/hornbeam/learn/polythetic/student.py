@@ -7,15 +7,17 @@ import numpy as np
 from hornbeam.arrays import Floats, Ints, enlarged
 from hornbeam.learn.complexes.beam import new_bench, selector_width
 from hornbeam.learn.complexes.layout import CASE, GAIN, NET, Codes, Goal
+from hornbeam.learn.learner import Job
 from hornbeam.learn.polythetic import growing, leaves, revising, routing
 from hornbeam.learn.polythetic.layout import NODE, Plant, Pupils
 from hornbeam.learn.polythetic.lesson import Lesson
+from hornbeam.learn.polythetic.recording import NodeRecord
 from hornbeam.model.nodes import spans
-from hornbeam.threads import Team
 
 UNLIMITED = 2**30
 BINS = 32
 _ANY_WEIGHT = 1e-300
+_EFFORT = 2_000_000
 
 
 class Habit(NamedTuple):
@@ -36,8 +38,12 @@ class Habit(NamedTuple):
 
 
 class Student:
-    def __init__(self, lesson: Lesson, habit: Habit, team: Team) -> None:
-        self.lesson, self.habit, self._team = lesson, habit, team
+    def __init__(self, lesson: Lesson, habit: Habit, job: Job) -> None:
+        self.lesson, self.habit, self._team = lesson, habit, job.team
+        # Several trees may compete, and only the winner's record will be kept.
+        self.record = job.recorder and NodeRecord(
+            job.examples.table, lesson, job.recorder.room("node")
+        )
         self._codes = codes = lesson.codes
         n_rows = len(lesson.labels)
         least = habit.min_leaf * lesson.weights.sum() / lesson.observed.sum()
@@ -46,7 +52,9 @@ class Student:
             habit.charge * lesson.unit, margin=habit.margin,
         )  # fmt: skip
         self._shifts = bin_shifts(codes, habit.bins)
-        self._bench = new_bench(codes, self._goal, n_rows, lesson.n_classes, self._shifts)
+        self._bench = new_bench(
+            codes, self._goal, n_rows, lesson.n_classes, self._shifts, watched=bool(self.record)
+        )
         totals = np.bincount(
             lesson.labels, lesson.weights * (lesson.observed > 0), lesson.n_classes
         )
@@ -79,20 +87,31 @@ class Student:
             weights[rows],
         )
         self.pupils, self._in_order = self.pupils._replace(cases=cases.copy()), cases
-        habit, unit, state = self.habit, self.lesson.unit, np.array([1, 1, 0])
+        habit, unit, state = self.habit, self.lesson.unit, np.array([1, 1, 0, -1, 0])
         limits = growing.Limits(
             habit.max_depth, habit.least_loss * unit, habit.least_gain * unit, habit.sample,
-            habit.n_drawn, habit.seed + (turn << 32), self._shifts,
+            habit.n_drawn, habit.seed + (turn << 32), _EFFORT, self._shifts,
         )  # fmt: skip
         self.plant.nodes[0], self.plant.queue[0], self.plant.nodes["size"][0] = 0, 0, len(cases)
         self._bench.columns.sort()
-        while not growing.grow(
-            self._codes, self._goal, limits, self._bench, self.pupils, self.plant, state
-        ):
+        while not self._grow_on(limits, state):
             self._team.check()
             sizes = (state[0] + 2, state[2] + habit.max_selectors, state[0] + 2)
             self.plant = Plant(*map(enlarged, self.plant, sizes))
+        if self.record:
+            recorder = self.record.recorder
+            recorder.omit("node", max(int(state[0]) // 2 - len(recorder.steps), 0))
         self._bench.shifts[:] = self._shifts
+
+    def _grow_on(self, limits: growing.Limits, state: Ints) -> bool:
+        """A record that has room stops the kernel after each search."""
+        record = self.record if self.record and self.record.recorder.room("node") > 0 else None
+        limits, state[3] = limits._replace(effort=0) if record else limits, -1
+        goal, bench = self._goal, self._bench
+        done = growing.grow(self._codes, goal, limits, bench, self.pupils, self.plant, state)
+        if record and state[3] >= 0:
+            record.write(goal, bench, self.plant, self.pupils.cases, state[3:])
+        return done
 
     def route(self) -> None:
         """Bring each node's cases up to date, and leave a compact tree in a plant of its own."""

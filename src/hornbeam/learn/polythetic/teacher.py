@@ -10,10 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from hornbeam.arrays import Floats, Ints
+from hornbeam.learn.learner import Job
 from hornbeam.learn.polythetic.lesson import Lesson
 from hornbeam.learn.polythetic.student import BINS, Habit, Student, answers, bin_shifts
+from hornbeam.learn.record import Step, Value
 from hornbeam.model.decision import row_sums
-from hornbeam.threads import Team
 
 _MOST_MADE_UP, _MADE_UP_PER_ROW = 3000, 30
 _SWAPPED = 0.35  # the share of a made-up row's cells that come from a second row
@@ -31,11 +32,11 @@ class Taught(NamedTuple):
     doubtful: bool  # the teacher's skill could be luck
 
 
-def teach(lesson: Lesson, seed: int, team: Team) -> Taught:
+def teach(lesson: Lesson, seed: int, job: Job) -> Taught:
     """No row of the lesson may have weight 0."""
     n_real = len(lesson.labels)
     matrix = np.concatenate([lesson.coded.matrix, _made_up_rows(lesson, seed)])
-    opinions = np.array([_forest(lesson, matrix, seed, team), _naive_bayes(lesson, matrix)])
+    opinions = np.array([_forest(lesson, matrix, seed, job), _naive_bayes(lesson, matrix)])
     rates, skill = _blend(lesson, opinions)
     top = np.partition(rates[n_real:], -2, axis=1)
     margins = np.rint(_SUREST * np.minimum(top[:, -1] - top[:, -2], 1))
@@ -50,7 +51,12 @@ def teach(lesson: Lesson, seed: int, team: Team) -> Taught:
         unit=float(weights.sum() / rows.sum()),
     )
     errors = float(rows**2 @ (verdicts[:n_real] != lesson.labels))
-    return Taught(stretched, _price(n_real, errors, skill), n_real * skill < _CLEAR_SKILL)
+    price = _price(n_real, errors, skill)
+    if job.recorder:
+        facts: dict[str, Value] = {"made-up rows": int(np.count_nonzero(margins)), "skill": skill}
+        facts["mistakes that a condition must save"] = price
+        job.recorder.add(Step("teacher", "A forest and naive Bayes label made-up rows", facts))
+    return Taught(stretched, price, n_real * skill < _CLEAR_SKILL)
 
 
 def _price(n_rows: int, errors: float, skill: float) -> float:
@@ -81,7 +87,7 @@ def _made_up_rows(lesson: Lesson, seed: int) -> Ints:
     return rows
 
 
-def _forest(lesson: Lesson, matrix: Ints, seed: int, team: Team) -> Floats:
+def _forest(lesson: Lesson, matrix: Ints, seed: int, job: Job) -> Floats:
     """Each row's share of votes. A real row is voted on by the trees that did not draw it."""
     n_real, n_columns = lesson.coded.matrix.shape
     n_drawn = math.ceil(1.5 * math.sqrt(n_columns))
@@ -90,8 +96,10 @@ def _forest(lesson: Lesson, matrix: Ints, seed: int, team: Team) -> Floats:
     draws = np.zeros((_TREES, len(matrix)), np.int8)
     draws[:, :n_real] = np.random.default_rng(seed + 1).poisson(size=(_TREES, n_real))
 
+    team = job.team
+
     def count_votes(first: int) -> Ints:
-        student = Student(lesson, habit, team.alone())
+        student = Student(lesson, habit, job.aside())
         votes = np.zeros(len(matrix) * n_classes, np.int16)
         for tree in range(first, _TREES, team.size):
             student.grow(tree, draws[tree, :n_real] * lesson.weights)
