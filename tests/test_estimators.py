@@ -16,6 +16,7 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from hornbeam import (
+    BCTClassifier,
     C45Classifier,
     CARTClassifier,
     CARTRegressor,
@@ -24,7 +25,7 @@ from hornbeam import (
     ID3Classifier,
 )
 
-TREES = [ID3Classifier, C45Classifier, CARTClassifier]
+TREES = [ID3Classifier, C45Classifier, CARTClassifier, BCTClassifier]
 
 
 def cannot_meet(estimator):

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import hornbeam
-from hornbeam import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
+from hornbeam import BCTClassifier, C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
 from hornbeam.errors import HornbeamError, ModelError
 from hornbeam.learn.tree import draft
 from hornbeam.model.file import dumps, loads
@@ -38,6 +38,7 @@ LEARNERS = {
     "c45": C45Classifier(class_weight="balanced"),
     "c45-subsets": C45Classifier(subsets=True),
     "cart": CARTClassifier(prune=False, costs={0: {1: 3}}),
+    "bct": BCTClassifier(prune=False, costs={0: {1: 3}}),
     "cart-regression": CARTRegressor(prune=False, max_depth=5),
 }
 

@@ -9,7 +9,14 @@ import pyarrow as pa
 import pytest
 
 import hornbeam
-from hornbeam import C45Classifier, CARTClassifier, HornbeamError, HornbeamWarning, ID3Classifier
+from hornbeam import (
+    BCTClassifier,
+    C45Classifier,
+    CARTClassifier,
+    HornbeamError,
+    HornbeamWarning,
+    ID3Classifier,
+)
 
 
 def full_tree(X, y, **options):
@@ -46,7 +53,7 @@ FORMS = {
 }
 
 
-@pytest.mark.parametrize("kind", [ID3Classifier, C45Classifier, CARTClassifier])
+@pytest.mark.parametrize("kind", [ID3Classifier, C45Classifier, CARTClassifier, BCTClassifier])
 @pytest.mark.parametrize("form", FORMS)
 def test_every_library_gives_the_same_model_and_answers(kind, form):
     columns, y = mixed_columns()

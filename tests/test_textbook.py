@@ -11,7 +11,7 @@ import pytest
 from scipy.stats import chi2, entropy
 from sklearn.datasets import load_iris
 
-from hornbeam import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
+from hornbeam import BCTClassifier, C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
 from hornbeam.learn.tree.pessimistic import added_errors
 
 
@@ -34,7 +34,7 @@ def leaves(model, node=0, path=()):
 
 
 def root_children(model):
-    return model.totals[1 : 1 + len(model.branches(0))]
+    return model.totals[1:][model.nodes["parent"][1:] == 0]
 
 
 def root_gain(model, impurity=lambda counts: entropy(counts, base=2)):
@@ -339,6 +339,7 @@ def test_rpart_pruning_sequence_of_iris(iris):
 CLASSIFIERS = {
     "id3": ID3Classifier,
     "c45": C45Classifier,
+    "bct": BCTClassifier,
     "gini": CARTClassifier,
     "entropy": lambda **options: CARTClassifier(criterion="entropy", **options),
 }
@@ -371,7 +372,8 @@ def test_three_colours_and_three_classes(learner):
     fitted = fit(learner, colours * 2, "abcabc")
     assert predict(fitted, colours) == "abc"
     assert fitted.predict_proba(column(colours)).shape == (3, 3)
-    assert all(colour in str(fitted.model_) for colour in colours)
+    text = str(fitted.model_)
+    assert sum(colour in text for colour in colours) + ("otherwise ->" in text) == 3
     assert "<=" not in str(fitted.model_)
 
 
@@ -401,7 +403,7 @@ def test_a_small_cut_prints_in_full(learner):
 def test_a_tie_goes_to_the_first_column_with_any_seed(learner):
     for seed in range(5):
         fitted = learner(prune=False, min_samples_leaf=1, random_state=seed)
-        assert fitted.fit([[0, 0], [1, 1]], ["a", "b"]).model_.branches(0)[0].column == 0
+        assert fitted.fit([[0, 0], [1, 1]], ["a", "b"]).model_.used_columns == [0]
 
 
 def test_an_unseen_value_is_a_gap_with_a_warning(learner):
@@ -423,7 +425,7 @@ def test_a_row_with_a_gap_does_not_vanish(learner):
     assert root_children(model).sum(axis=0).tolist() == [3, 2]
 
 
-@pytest.mark.parametrize("name", ["id3", "gini", "entropy"])
+@pytest.mark.parametrize("name", ["id3", "bct", "gini", "entropy"])
 def test_a_gap_alone_can_be_the_test(name):
     fitted = fit(CLASSIFIERS[name], [1, 2, 3, 4, None, None, None, None], "aaaabbbb")
     assert "x is missing -> b" in str(fitted.model_)

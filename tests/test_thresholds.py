@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hornbeam import C45Classifier, CARTClassifier
+from hornbeam import BCTClassifier, C45Classifier, CARTClassifier
 from hornbeam.model.file import dumps, loads
 
 seeded = settings(derandomize=True, deadline=None, max_examples=250, database=None)
@@ -58,7 +58,7 @@ def test_no_shorter_decimal_lies_in_the_middle_half(start, length, exponent):
 @given(
     st.data(),
     st.sampled_from([32, 64]),
-    st.sampled_from([CARTClassifier, C45Classifier]),
+    st.sampled_from([CARTClassifier, C45Classifier, BCTClassifier]),
     st.integers(0, 4),
 )
 def test_any_two_floats_are_told_apart_as_printed(data, width, kind, steps):

@@ -63,7 +63,8 @@ class BCT(TreeLearner):
 
     def _plain(self, job: Job, syllabus: Syllabus, habit: Habit) -> Student:
         """Split on the complex of greatest gain while it is significant, or while there is one."""
-        least_gain = -1e-9
+        # A gain of 0 must beat this by more than a tie, and ties widen with the weight.
+        least_gain = -1e-9 * float(job.examples.weights.sum()) / syllabus.unit
         if self.significance is not None and self.prune:
             critical = critical_value(self.significance, max(len(job.steer) - 1, 1))
             least_gain = critical / (2 * math.log(2)) / syllabus.unit  # G = 2 ln 2 * bits gained

@@ -55,7 +55,7 @@ class Syllabus:
 
     def lesson(self, job: Job, weights: Floats) -> Lesson:
         observed, costs = self.merged(weights), np.empty((0, 0))
-        if job.stakes.costs is not None and len(job.steer) > 2:  # else steering says it all
+        if job.stakes.costs is not None and not _steering_says_it_all(job.stakes.costs):
             costs = np.array(job.stakes.costs)
             costs -= costs.min(axis=1, keepdims=True)
             costs *= (len(costs) - 1) / np.maximum(costs.sum(axis=1, keepdims=True), 1e-300)
@@ -70,3 +70,8 @@ class Syllabus:
         weights = lesson.observed[rows] / copies[rows]
         coded = self.coded._replace(matrix=self.coded.matrix[rows])
         return Lesson(coded, self.labels[rows], weights, weights, self.unit, lesson.costs)
+
+
+def _steering_says_it_all(costs: tuple[tuple[float, ...], ...]) -> bool:
+    """It does for two classes, provided that each mistake costs more than the right answer."""
+    return len(costs) == 2 and costs[0][1] > costs[0][0] and costs[1][0] > costs[1][1]
