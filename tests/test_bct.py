@@ -254,6 +254,25 @@ def test_a_limit_holds(mode, n, limit):
     assert_sound(tree, table, y)
 
 
+@pytest.mark.parametrize(
+    ("n_rare", "options"),
+    [
+        (32, {}),
+        (32, {"cv": 10}),
+        (32, {"prune": False, "max_conditions": 1}),
+        (12, MODES["balanced"]),
+        (12, {"costs": {1: {0: 50}}}),
+        (12, MODES["balanced"] | MODES["plain"]),
+    ],
+)
+def test_a_pocket_under_the_least_leaf_is_widened_and_not_lost(n_rare, options):
+    table, y = pd.DataFrame({"x": np.arange(400.0)}), 1 * (np.arange(400) < n_rare)
+    tree = BCTClassifier(min_samples_leaf=40, **options).fit(table, y)
+    assert tree.predict(table[:n_rare]).all()
+    assert not tree.predict(table[64:]).any()
+    assert_sound(tree, table, y)
+
+
 def on_and_around_the_bounds(model, table):
     """Copies of some rows, in which a number or date is at a bound or just past it."""
     yield table

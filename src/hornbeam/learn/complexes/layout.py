@@ -54,6 +54,7 @@ class Goal(NamedTuple):
     critical: float = 0.0  # the likelihood ratio statistic that the winner must exceed
     value_sets: bool = True  # else a nominal selector names one value
     margin: float = 0.0  # one more selector must add this share to the lead over the floor
+    least_rows: float = 0.0  # on each side, where REFERENCE has each class's rows per unit weight
 
 
 class Bench(NamedTuple):

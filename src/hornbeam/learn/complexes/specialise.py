@@ -2,7 +2,7 @@
 
 import math
 
-from hornbeam.arrays import Records
+from hornbeam.arrays import Floats, Records
 from hornbeam.jit import inline, mix, phase, subroutine, unsigned
 from hornbeam.learn.complexes.layout import (
     BITS,
@@ -14,6 +14,7 @@ from hornbeam.learn.complexes.layout import (
     LEFT,
     LOW,
     NO_MERIT,
+    REFERENCE,
     RIGHT,
     SET,
     TOP,
@@ -125,7 +126,7 @@ def _scan(
         size = at + 1 - span[0]
         spent = bits + (min(min(size, n_set - size) * per_value + 1, n_set) if n_set else 0.0)
         for side in range(2 - singly if at - span[0] >= span[2] else 0):
-            if sums[LEFT + side, width] < goal.least:
+            if sums[LEFT + side, width] < goal.least or _too_few(goal, sums, LEFT + side, width):
                 merit = NO_MERIT
             elif side == 0 or not whole:  # else both sides make the same division
                 merit = merit_of(goal, sums, LEFT + side, width, bench.logs) - goal.charge * spent
@@ -136,6 +137,17 @@ def _scan(
             if merit > to_win + tie and is_significant(goal, sums, LEFT + side, width):
                 winner, to_win = (merit, at, side, spent), merit
     return left, right, winner
+
+
+@inline
+def _too_few(goal: Goal, sums: Floats, row: int, width: int) -> bool:
+    if goal.least_rows == 0:
+        return False
+    rows, total = 0.0, 0.0
+    for place in range(width):
+        rows += sums[row, place] * sums[REFERENCE, place]
+        total += sums[TOTAL, place] * sums[REFERENCE, place]
+    return min(rows, total - rows) < goal.least_rows
 
 
 @inline

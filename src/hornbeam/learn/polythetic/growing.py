@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from hornbeam.arrays import Ints, Records
+from hornbeam.arrays import Floats, Ints, Records
 from hornbeam.jit import inline, kernel, mix, unsigned
 from hornbeam.learn.complexes.beam import best_complex
-from hornbeam.learn.complexes.layout import TOP, Bench, Codes, Goal
+from hornbeam.learn.complexes.layout import REFERENCE, TOP, Bench, Codes, Goal
 from hornbeam.learn.complexes.selectors import copy_selector, divide
 from hornbeam.learn.polythetic.layout import Plant, Pupils
 from hornbeam.learn.polythetic.leaves import settle
@@ -20,6 +20,7 @@ class Limits(NamedTuple):
     n_drawn: int  # columns tried at each node
     seed: int
     shifts: Ints  # the coarsest that each column is searched at
+    rows_per_weight: Floats  # by class
 
 
 @kernel
@@ -46,7 +47,7 @@ def grow(
             continue
         cases = pupils.cases[node.start : node.start + node.size]
         key = mix(limits.seed + state[0])
-        n_cases, width, share, entropy = _draw_cases(cases, limits.sample, key, bench)
+        n_cases, width, share, entropy = _draw_cases(cases, limits, key, bench)
         effort += n_cases * limits.n_drawn + node.size
         scaled = Goal(
             goal.measure,
@@ -59,6 +60,7 @@ def grow(
             goal.critical,
             goal.value_sets,
             goal.margin,
+            goal.least_rows * share,
         )
         n_columns, length = _draw_columns(bench.columns, limits.n_drawn, key), 0
         while length == 0 and n_columns:
@@ -84,14 +86,14 @@ def grow(
 
 @inline
 def _draw_cases(
-    cases: Records, wanted: int, key: int, bench: Bench
+    cases: Records, limits: Limits, key: int, bench: Bench
 ) -> tuple[int, int, float, float]:
     """Put an even sample on the bench, with its classes numbered as they appear.
 
     Returns its size, its number of classes, its share of the cases, and its entropy.
     """
     sample, places, counts, width, weight = bench.cases[0], bench.places, bench.sums[0], 0, 0.0
-    n = min(wanted, len(cases))
+    n = min(limits.sample, len(cases))
     for label in range(len(places)):
         places[label], counts[label] = -1, 0.0
     for at in range(n):
@@ -101,6 +103,7 @@ def _draw_cases(
         ]
         case = sample[at]
         if places[case.label] < 0:
+            bench.sums[REFERENCE, width] = limits.rows_per_weight[case.label]
             places[case.label], width = width, width + 1
         case.label = places[case.label]
         counts[case.label] += case.weight

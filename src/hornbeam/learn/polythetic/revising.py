@@ -26,6 +26,7 @@ class Terms(NamedTuple):
     search: int
     max_selectors: int
     largest: int  # a node of more cases is left as it is
+    least: float  # a new selector must leave more real rows than this on both sides
     goal: Goal  # for one selector, by its net weight
 
 
@@ -70,8 +71,8 @@ def _revise_test(
     below = passed.conditions + failed.conditions
     fewest = node.length + below - may_go
     n_care, if_all_pass, if_all_fail = _cases_that_care(codes, pupils, plant, node)
-    net, weakest, changed = _fit_complex(
-        codes, terms, bench, pupils.spare[:n_care], pupils.misses, plant.selectors, node, may_go
+    net, weakest, changed = _fit_within_limit(
+        codes, terms, bench, pupils, plant.selectors, node, n_care, may_go
     )
     node.loss, node.conditions = if_all_fail - net, node.length + below
     choice, least = -1, node.loss + terms.price * node.conditions
@@ -124,6 +125,45 @@ def _cases_that_care(
         )
         n_care += if_passed != if_failed
     return n_care, if_all_pass, if_all_fail
+
+
+@phase
+def _fit_within_limit(
+    codes: Codes,
+    terms: Terms,
+    bench: Bench,
+    pupils: Pupils,
+    selectors: Ints,
+    node: Record,
+    n_care: int,
+    may_go: int,
+) -> tuple[float, float, bool]:
+    """Keep to the old selectors if new ones leave a side too small, which would lose the test."""
+    care, length = pupils.spare[:n_care], node.length + 0
+    saved = len(bench.beams) - length  # a search for one selector does not reach so far
+    for at in range(length):
+        copy_selector(selectors, node.first + at, bench.beams, saved + at)
+    while True:
+        found = _fit_complex(codes, terms, bench, care, pupils.misses, selectors, node, may_go)
+        at_risk = found[2] and terms.least > 0 and terms.search != NO_SEARCH
+        if not at_risk or _smaller_side(codes, pupils, selectors, node) > terms.least:
+            return found
+        node.length = length
+        for at in range(length):
+            copy_selector(bench.beams, saved + at, selectors, node.first + at)
+        terms = Terms(
+            terms.price, NO_SEARCH, terms.max_selectors, terms.largest, terms.least, terms.goal
+        )
+
+
+@inline
+def _smaller_side(codes: Codes, pupils: Pupils, selectors: Ints, node: Record) -> float:
+    passed, total = 0.0, 0.0
+    for at in range(node.start, node.start + node.size):
+        row = pupils.cases[at].row
+        passing = passes_all(codes, selectors, node.first, node.first + node.length, row)
+        passed, total = passed + passing * pupils.observed[row], total + pupils.observed[row]
+    return min(passed, total - passed)
 
 
 @phase

@@ -40,11 +40,7 @@ class Student:
         self.lesson, self.habit, self._team = lesson, habit, team
         self._codes = codes = lesson.codes
         n_rows = len(lesson.labels)
-        least = habit.min_leaf * lesson.weights.sum() / lesson.observed.sum()
-        self._goal = Goal(
-            GAIN, habit.max_selectors, habit.beam_width, max(float(least), _ANY_WEIGHT),
-            habit.charge * lesson.unit, margin=habit.margin,
-        )  # fmt: skip
+        self._goal, self._rows_per_weight = _goal(lesson, habit), _rows_per_weight(lesson)
         self._shifts = bin_shifts(codes, habit.bins)
         self._bench = new_bench(codes, self._goal, n_rows, lesson.n_classes, self._shifts)
         totals = np.bincount(
@@ -82,7 +78,7 @@ class Student:
         habit, unit, state = self.habit, self.lesson.unit, np.array([1, 1, 0])
         limits = growing.Limits(
             habit.max_depth, habit.least_loss * unit, habit.least_gain * unit, habit.sample,
-            habit.n_drawn, habit.seed + (turn << 32), self._shifts,
+            habit.n_drawn, habit.seed + (turn << 32), self._shifts, self._rows_per_weight,
         )  # fmt: skip
         self.plant.nodes[0], self.plant.queue[0], self.plant.nodes["size"][0] = 0, 0, len(cases)
         self._bench.columns.sort()
@@ -122,7 +118,8 @@ class Student:
         self.plant = _copy(self.plant)
         longest = self.habit.max_selectors if budget is None else 0
         goal = Goal(NET, 1, 1, _ANY_WEIGHT)
-        terms = revising.Terms(price * self.lesson.unit, search, longest, largest, goal)
+        price, least = price * self.lesson.unit, self.habit.min_leaf
+        terms = revising.Terms(price, search, longest, largest, least, goal)
         may_go = UNLIMITED if budget is None else max(self.n_conditions - budget, 0)
         span, weakest = np.array([len(self.plant.nodes), may_go]), np.inf
         while span[0]:
@@ -145,6 +142,26 @@ class Student:
     def loss(self) -> float:
         nodes = self.plant.nodes
         return float(nodes["leaf_loss"][nodes["length"] == 0].sum()) / self.lesson.unit
+
+
+def _goal(lesson: Lesson, habit: Habit) -> Goal:
+    goal = Goal(
+        GAIN, habit.max_selectors, habit.beam_width, _ANY_WEIGHT, habit.charge * lesson.unit,
+        margin=habit.margin,
+    )  # fmt: skip
+    if habit.min_leaf == 0 or not lesson.weights[lesson.observed == 0].any():
+        return goal._replace(least_rows=habit.min_leaf)
+    # Among made-up rows, the real ones can only be estimated.
+    return goal._replace(least=float(habit.min_leaf * lesson.weights.sum() / lesson.observed.sum()))
+
+
+def _rows_per_weight(lesson: Lesson) -> Floats:
+    """By class. It undoes the steering by costs and class weights."""
+    rows, weights = (
+        np.bincount(lesson.labels, each, lesson.n_classes)
+        for each in (lesson.observed, lesson.weights)
+    )
+    return np.asarray(rows / np.maximum(weights, _ANY_WEIGHT))
 
 
 def n_conditions(plant: Plant) -> int:
