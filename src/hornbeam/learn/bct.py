@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from hornbeam.learn import tiny
 from hornbeam.learn.fitted import Fitted
 from hornbeam.learn.learner import Job
 from hornbeam.learn.polythetic.finishing import finish
@@ -55,11 +56,14 @@ class BCT(TreeLearner):
         habit = Habit(int(self.max_selectors), int(self.star_size), self._depth_limit(), min_leaf)
         if self.significance is not None or not self.prune or np.count_nonzero(totals) < 2:
             return Fitted(self._tree(self._plain(job, syllabus, habit), job))
-        habit = habit._replace(bins=BINS, sample=_SAMPLE, seed=self.seed(), margin=_MARGIN)
-        student, path = Sizer(job, syllabus, habit, self.max_conditions).sized(self.cv)
-        lopsided = job.stakes.are_equal and totals.max() > 1.5 * np.sort(totals)[-2]
-        graded = lopsided and student.n_conditions == 0 and self._graded(job, syllabus, habit)
-        return Fitted(graded or self._tree(student, job), path=path)
+        quick = habit._replace(
+            bins=BINS, sample=_SAMPLE, seed=self.seed(), margin=_MARGIN, set_charge=1.0
+        )
+        student, path = Sizer(job, syllabus, quick, self.max_conditions).sized(self.cv)
+        tree, again = None, job._replace(progress=silent, recorder=None)
+        if student.n_conditions == 0 and self.max_conditions != 0:
+            tree = self._untested(again, syllabus, habit) or self._graded(again, syllabus, quick)
+        return Fitted(tree or self._tree(student, job), path=path)
 
     def _plain(self, job: Job, syllabus: Syllabus, habit: Habit) -> Student:
         """Split on the complex of greatest gain while it is significant, or while there is one."""
@@ -79,11 +83,19 @@ class BCT(TreeLearner):
         job.progress(1.0)
         return student
 
+    def _untested(self, job: Job, syllabus: Syllabus, habit: Habit) -> Tree | None:
+        if len(syllabus.labels) > tiny.MOST_ROWS:
+            return None
+        tree = self._tree(self._plain(job, syllabus, habit), job, tiny.UNTESTED)
+        leaves = tree.totals[tree.nodes["n_children"] == 0]
+        return tree if tiny.is_short_and_exact(tree.n_conditions, leaves, tree.n_rows) else None
+
     def _graded(self, job: Job, syllabus: Syllabus, habit: Habit) -> Tree | None:
         """A tree for balanced classes, if it saves clearly more bits than it takes to write."""
-        stakes = read_stakes(job.examples, "balanced", None)
-        steer = steering(stakes, job.examples.class_totals())
-        even = job._replace(stakes=stakes, steer=steer, progress=silent, recorder=None)
+        totals, stakes = job.examples.class_totals(), read_stakes(job.examples, "balanced", None)
+        if not job.stakes.are_equal or totals.max() <= 1.5 * np.sort(totals)[-2]:
+            return None
+        even = job._replace(stakes=stakes, steer=steering(stakes, totals))
         sizer = Sizer(even, syllabus, habit, self.max_conditions)
         student, _ = sizer.sized(None)
         clear = sizer.evidence(student.plant) > _CLEAR_EVIDENCE

@@ -84,7 +84,7 @@ def best_complex(
     count_classes(cases, bench.sums, TOTAL, width)
     winner, length, beam, following = finds[size], 0, most, (size + 1) * most
     merit, n_members = floor, 1
-    finds[size + 1].bits, finds[size + 1].key = 0.0, 0
+    finds[size + 1].paid, finds[size + 1].key = 0.0, 0
     for step in range(most):
         for at in range(size):
             finds[at].merit = NO_MERIT
@@ -96,9 +96,9 @@ def best_complex(
                 1, : sift(codes, bench.beams, first, first + step, cases, bench.cases[1])
             ]
             count_classes(covered, bench.sums, COVER, width)
-            if _ceiling(goal, bench, width) - goal.charge * kept.bits > winner.merit:
+            if _ceiling(goal, bench, width) - kept.paid > winner.merit:
                 specialise(
-                    codes, goal, bench, covered, width, n_columns, (member, kept.bits, kept.key)
+                    codes, goal, bench, covered, width, n_columns, (member, kept.paid, kept.key)
                 )
         if len(bench.journal):
             _note(bench, step, winner.merit > before)

@@ -30,7 +30,7 @@ NO_MERIT = -np.inf
 CASE = np.dtype([("weight", "f8"), ("row", "i4"), ("label", "i4")], align=True)
 
 # A complex that a step of the search found: a selector added to a complex of the step before.
-FIND = np.dtype([("merit", "f8"), ("bits", "f8"), ("parent", "i8"), ("key", "i8")], align=True)
+FIND = np.dtype([("merit", "f8"), ("paid", "f8"), ("parent", "i8"), ("key", "i8")], align=True)
 
 
 class Codes(NamedTuple):
@@ -55,6 +55,7 @@ class Goal(NamedTuple):
     value_sets: bool = True  # else a nominal selector names one value
     margin: float = 0.0  # one more selector must add this share to the lead over the floor
     least_rows: float = 0.0  # on each side, where REFERENCE has each class's rows per unit weight
+    set_charge: float = 0.0  # the charge for a bit that names values of a column with very many
 
 
 class Bench(NamedTuple):

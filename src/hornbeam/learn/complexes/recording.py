@@ -33,8 +33,6 @@ def beam_table(
         for at in sorted(found, key=lambda at: (-finds["merit"][at], at < n_finds - 1)):
             if (words := words_of(coded, table, found[at])) not in listed:
                 listed.add(words)
-                note = {"note": "best so far" if at == n_finds - 1 else None}
-                rows.append(
-                    {"step": step + 1, "complex": words} | figures(found[at], finds[at]) | note
-                )
+                row = {"step": step + 1, "complex": words, **figures(found[at], finds[at])}
+                rows.append({**row, "note": "best so far" if at == n_finds - 1 else None})
     return rows

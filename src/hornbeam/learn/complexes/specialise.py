@@ -44,7 +44,7 @@ def specialise(
     """Offer the best selectors of each column, given the cases that pass the parent.
 
     The table's rows are put in some order and each cut in it is tried, with either side passing.
-    `parent` is its place in the beam, the bits that name it, and its key.
+    `parent` is its place in the beam, what it was charged, and its key.
     """
     sums, table, order = bench.sums, bench.table, bench.order
     for column in bench.columns[:n_columns]:
@@ -68,16 +68,23 @@ def specialise(
                 sort_by_key(order[start:], bench.keys, n - start)
             elif gaps:  # first on the right, then on the left
                 start, stop, first = 1 - variant, n - variant, variant
-            bits = parent[1] + math.log2(n_columns * (1 if nominal else 2 * (stop - start)))
-            cuts = _scan(
-                goal, bench, (start, stop, first), width, bits, (n - 1 + gaps) * nominal, singly
+            paid = parent[1] + goal.charge * math.log2(
+                n_columns * (1 if nominal else 2 * (stop - start))
             )
+            values = ((n - 1 + gaps) * nominal, _set_charge(goal, codes.n_levels[column]))
+            cuts = _scan(goal, bench, (start, stop, first), width, paid, values, singly)
             for slot in range(3):
                 merit, cut, side, spent = cuts[slot]
                 worst = goal.beam_width if slot == 2 else _worst(bench.finds, goal.beam_width)
                 if merit > bench.finds[worst].merit + tie_of(goal, sums, width):
                     _name(codes, bench, column, (start, cut, n), side, width)
                     _offer(goal, bench, worst, merit, spent, parent)
+
+
+@inline
+def _set_charge(goal: Goal, n_levels: int) -> float:
+    """Some set of many values fits any labels, so the charge rises from 8 levels to 32."""
+    return max(goal.charge, goal.set_charge * min((n_levels - 8) / 24, 1.0))
 
 
 @inline
@@ -106,12 +113,15 @@ def _scan(
     bench: Bench,
     span: tuple[int, int, int],
     width: int,
-    bits: float,
-    n_set: int,
+    paid: float,
+    values: tuple[int, float],
     singly: bool,
 ) -> tuple[tuple[float, int, int, float], ...]:
-    """The best cut with the left passing, with the right passing, and that may win outright."""
-    sums, table = bench.sums, bench.table
+    """The best cut with the left passing, with the right passing, and that may win outright.
+
+    `values` is the number of levels that a set is made from, and the charge for a bit of it.
+    """
+    sums, table, (n_set, set_charge) = bench.sums, bench.table, values
     for place in range(width + 1):
         sums[LEFT, place], sums[RIGHT, place] = 0.0, sums[COVER, place]
     left = right = winner = (NO_MERIT, 0, 0, 0.0)
@@ -124,12 +134,13 @@ def _scan(
             sums[LEFT, place] += table[level, place]
             sums[RIGHT, place] -= table[level, place]
         size = at + 1 - span[0]
-        spent = bits + (min(min(size, n_set - size) * per_value + 1, n_set) if n_set else 0.0)
+        set_bits = min(min(size, n_set - size) * per_value + 1, n_set) if n_set else 0.0
+        spent = paid + set_charge * set_bits
         for side in range(2 - singly if at - span[0] >= span[2] else 0):
             if sums[LEFT + side, width] < goal.least or _too_few(goal, sums, LEFT + side, width):
                 merit = NO_MERIT
             elif side == 0 or not whole:  # else both sides make the same division
-                merit = merit_of(goal, sums, LEFT + side, width, bench.logs) - goal.charge * spent
+                merit = merit_of(goal, sums, LEFT + side, width, bench.logs) - spent
             if merit > (right[0] if side else left[0]) + tie:
                 left, right = (
                     (left, (merit, at, 1, spent)) if side else ((merit, at, 0, spent), right)
@@ -189,7 +200,7 @@ def _name(
 
 @subroutine
 def _offer(
-    goal: Goal, bench: Bench, to: int, merit: float, bits: float, parent: tuple[int, float, int]
+    goal: Goal, bench: Bench, to: int, merit: float, paid: float, parent: tuple[int, float, int]
 ) -> None:
     """Keep the spare selector at `to`, unless the same complex was reached in another order."""
     key, spare = 0, len(bench.selectors) - 1
@@ -199,5 +210,5 @@ def _offer(
         if bench.finds[at].merit > NO_MERIT and bench.finds[at].key == key + parent[2]:
             return
     find = bench.finds[to]
-    find.merit, find.bits, find.parent, find.key = merit, bits, parent[0], key + parent[2]
+    find.merit, find.paid, find.parent, find.key = merit, paid, parent[0], key + parent[2]
     copy_selector(bench.selectors, spare, bench.selectors, to)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hornbeam.arrays import Floats, Ints
+from hornbeam.learn import tiny
 from hornbeam.learn.complexes.decoding import decode
 from hornbeam.learn.covering import pruning
 from hornbeam.learn.covering.chance import shows_signal
@@ -18,9 +19,6 @@ from hornbeam.model.rules import Rules
 from hornbeam.progress import silent
 
 _ALL_PRUNED = "No rule saves more mistakes than luck could. Turn pruning off to see some anyway."
-_UNTESTED = "The table is too small to tell rules from luck, so these only describe its rows."
-_TINY = 20  # distinct rows
-_ROWS_PER_CONDITION = 4  # after the first; more conditions only repeat the table
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,7 +71,7 @@ class RuleLearner(Learner):
             if job.recorder:
                 job.recorder.add(pruning_step(pool, found, complexes, terms.price))
             if not complexes and (complexes := self._few_exact_rules(pool)):
-                notes = (_UNTESTED,)
+                notes = (tiny.UNTESTED,)
         if self.max_conditions is not None and pruning.size_of(complexes) > self.max_conditions:
             terms = terms._replace(enough=self.max_conditions)
             complexes = pruning.within_budget(self._pruner, pool, complexes, terms)
@@ -85,19 +83,14 @@ class RuleLearner(Learner):
         return pruning.prune_fully(self._pruner, pool, complexes, terms), terms
 
     def _few_exact_rules(self, pool: Pool) -> list[Ints]:
-        """On a tiny table even a true rule fails the tests, so failing them says nothing.
-
-        Rules that make no mistake, and are much shorter than the table, then stand untested.
-        """
         overall = pool.counts(pool.cases)
-        if len(pool.cases) > _TINY or np.count_nonzero(overall) < 2:
+        if len(pool.cases) > tiny.MOST_ROWS or np.count_nonzero(overall) < 2:
             return []
         pool = pool._replace(job=pool.job._replace(progress=silent))
         found, free = self._cover_exactly(pool), Terms(0.0, self._least(pool))
         complexes = pruning.prune_fully(self._pruner, pool, found, free)
-        exact = (np.count_nonzero(self._totals(pool, complexes), axis=1) <= 1).all()
-        few = _ROWS_PER_CONDITION * (pruning.size_of(complexes) - 1) <= overall.sum()
-        return complexes if exact and few else []
+        size, totals = pruning.size_of(complexes), self._totals(pool, complexes)
+        return complexes if tiny.is_short_and_exact(size, totals, float(overall.sum())) else []
 
     def _totals(self, pool: Pool, complexes: list[Ints]) -> Floats:
         return pool.count_rules(complexes, ordered=self._makes_list)[1]

@@ -34,8 +34,8 @@ def grow(
     plant: Plant,
     state: Ints,
 ) -> bool:
-    """`state` counts the nodes, those waiting and the selectors. Then it has the node last searched,
-    and the classes there. False: call again, with room."""
+    """`state` counts the nodes, those waiting and the selectors. Then it has the last node
+    searched, and the classes there. False: call again, with room."""
     nodes, effort = plant.nodes, 0
     while state[1]:
         full = state[0] + 2 > len(nodes) or state[2] + goal.max_selectors > len(plant.selectors)
@@ -64,6 +64,7 @@ def grow(
             goal.value_sets,
             goal.margin,
             goal.least_rows * share,
+            goal.set_charge,
         )
         n_columns, length = _draw_columns(bench.columns, limits.n_drawn, key), 0
         while length == 0 and n_columns:

@@ -35,7 +35,7 @@ class NodeRecord:
             passed = np.empty_like(own)
             n_passed = count_passing(self._lesson.codes, complex_, own, passed)
             score = (float(find["merit"]) + entropy) / weight
-            gain = max(score + goal.charge * float(find["bits"]) / weight, 0.0)
+            gain = max(score + float(find["paid"]) / weight, 0.0)
             statistic = 2 * math.log(2) * gain * n_rows
             chance = chi_square_tail(statistic, max(self._lesson.n_classes - 1, 1))
             row: dict[str, Value] = {"passes": self._counts(passed[:n_passed]), "gain": gain}
@@ -63,10 +63,10 @@ class NodeRecord:
 
 
 def size_step(sizes: Ints, training: Floats, held_out: Floats | None, chosen: int) -> Step:
+    columns = {"conditions": sizes, "training accuracy": training, "held-out accuracy": held_out}
     table: list[dict[str, Value]] = [
-        {"conditions": int(size), "training accuracy": float(training[at])}
-        | ({} if held_out is None else {"held-out accuracy": float(held_out[at])})
-        for at, size in enumerate(sizes)
+        {name: figures[at].item() for name, figures in columns.items() if figures is not None}
+        for at in range(len(sizes))
     ]
     outcome = f"Conditions in the finished tree: {chosen}."
     return Step("pruning", "Revise at ever higher prices for a condition", {}, table, outcome)

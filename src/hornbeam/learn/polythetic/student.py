@@ -28,6 +28,7 @@ class Habit(NamedTuple):
     max_depth: int = UNLIMITED
     min_leaf: float = 0.0  # in the user's weights
     charge: float = 0.0  # bits of gain, for each bit that it takes to name a complex
+    set_charge: float = 0.0  # the same, for the values of a column with very many
     margin: float = 0.0
     least_gain: float = 0.0
     least_loss: float = 0.0  # a node that gets no more than this wrong is left a leaf
@@ -41,9 +42,9 @@ class Student:
     def __init__(self, lesson: Lesson, habit: Habit, job: Job) -> None:
         self.lesson, self.habit, self._team = lesson, habit, job.team
         # Several trees may compete, and only the winner's record will be kept.
-        self.record = job.recorder and NodeRecord(
-            job.examples.table, lesson, job.recorder.room("node")
-        )
+        self.record: NodeRecord | None = None
+        if job.recorder:
+            self.record = NodeRecord(job.examples.table, lesson, job.recorder.room("node"))
         self._codes = codes = lesson.codes
         n_rows = len(lesson.labels)
         self._goal, self._rows_per_weight = _goal(lesson, habit), _rows_per_weight(lesson)
@@ -136,7 +137,7 @@ class Student:
         largest = int(min(max(10_000, 2_000 * price), UNLIMITED)) if quick else UNLIMITED
         self.plant = _copy(self.plant)
         longest = self.habit.max_selectors if budget is None else 0
-        goal = Goal(NET, 1, 1, _ANY_WEIGHT)
+        goal = Goal(NET, 1, 1, _ANY_WEIGHT, set_charge=self._goal.set_charge / 2)
         price, least = price * self.lesson.unit, self.habit.min_leaf
         terms = revising.Terms(price, search, longest, largest, least, goal)
         may_go = UNLIMITED if budget is None else max(self.n_conditions - budget, 0)
@@ -166,7 +167,7 @@ class Student:
 def _goal(lesson: Lesson, habit: Habit) -> Goal:
     goal = Goal(
         GAIN, habit.max_selectors, habit.beam_width, _ANY_WEIGHT, habit.charge * lesson.unit,
-        margin=habit.margin,
+        margin=habit.margin, set_charge=habit.set_charge * lesson.unit,
     )  # fmt: skip
     if habit.min_leaf == 0 or not lesson.weights[lesson.observed == 0].any():
         return goal._replace(least_rows=habit.min_leaf)

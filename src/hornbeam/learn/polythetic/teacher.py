@@ -18,7 +18,7 @@ from hornbeam.model.decision import row_sums
 
 _MOST_MADE_UP, _MADE_UP_PER_ROW = 3000, 30
 _SWAPPED = 0.35  # the share of a made-up row's cells that come from a second row
-_JITTER = 0.03  # as a share of a column's distinct values
+_JITTER = 0.03  # as a share of the rows
 _SUREST = 8  # the weight of a made-up row whose class is beyond doubt
 _MIX = 6  # made-up rows weigh up to this many times as much as the real ones
 _TREES = 50
@@ -80,18 +80,24 @@ def _made_up_rows(lesson: Lesson, seed: int) -> Ints:
     donors = row_at(np.where(random.random(n) < 0.5, kin, draws * reach[-1]))
     swapped = random.random((n, matrix.shape[1]), np.float32) < _SWAPPED
     rows = np.where(swapped, matrix[donors], matrix[bases])
-    ordered = np.flatnonzero(~codes.nominal)
-    cells, n_levels = rows[:, ordered], codes.n_levels[ordered]
-    moved = cells + np.rint(random.standard_normal(cells.shape, np.float32) * (_JITTER * n_levels))
-    rows[:, ordered] = np.minimum(np.maximum(moved, 1), n_levels) * (cells > 0)
+    for column in np.flatnonzero(~codes.nominal).tolist():
+        _jitter(rows[:, column], np.bincount(matrix[:, column], lesson.weights), random)
     return rows
+
+
+def _jitter(codes: Ints, weights: Floats, random: np.random.Generator) -> None:
+    """Move each value by a few rows in sorted order, so that a rare value stays rare."""
+    known, reach = np.flatnonzero(codes), weights.cumsum() - weights[0]
+    places = reach[codes[known]] - random.random(len(known)) * weights[codes[known]]
+    places += random.normal(0, _JITTER * reach[-1], len(known))
+    codes[known] = reach[:-1].searchsorted(places.clip(0), "right")
 
 
 def _forest(lesson: Lesson, matrix: Ints, seed: int, job: Job) -> Floats:
     """Each row's share of votes. A real row is voted on by the trees that did not draw it."""
     n_real, n_columns = lesson.coded.matrix.shape
     n_drawn = math.ceil(1.5 * math.sqrt(n_columns))
-    habit = Habit(2, 1, bins=BINS, sample=512, n_drawn=n_drawn, seed=seed)
+    habit = Habit(2, 1, set_charge=1.0, bins=BINS, sample=512, n_drawn=n_drawn, seed=seed)
     codes, n_classes = lesson.coded.codes(matrix), lesson.n_classes
     draws = np.zeros((_TREES, len(matrix)), np.int8)
     draws[:, :n_real] = np.random.default_rng(seed + 1).poisson(size=(_TREES, n_real))
