@@ -97,7 +97,7 @@ def _forest(lesson: Lesson, matrix: Ints, seed: int, job: Job) -> Floats:
     """Each row's share of votes. A real row is voted on by the trees that did not draw it."""
     n_real, n_columns = lesson.coded.matrix.shape
     n_drawn = math.ceil(1.5 * math.sqrt(n_columns))
-    habit = Habit(2, 1, set_charge=1.0, bins=BINS, sample=512, n_drawn=n_drawn, seed=seed)
+    habit = Habit(2, 1, set_charge=1.0, bins=4 * BINS, sample=512, n_drawn=n_drawn, seed=seed)
     codes, n_classes = lesson.coded.codes(matrix), lesson.n_classes
     draws = np.zeros((_TREES, len(matrix)), np.int8)
     draws[:, :n_real] = np.random.default_rng(seed + 1).poisson(size=(_TREES, n_real))
