@@ -5,7 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from hornbeam.data.files import read_table
-    from hornbeam.errors import HornbeamError, HornbeamWarning
+    from hornbeam.errors import (
+        EmptyVersionSpaceError,
+        HornbeamError,
+        HornbeamWarning,
+        TooLargeError,
+    )
+    from hornbeam.estimators.concepts import CandidateElimination, FindS
     from hornbeam.estimators.rules import AQClassifier, CN2Classifier
     from hornbeam.estimators.tracing import trace
     from hornbeam.estimators.trees import (
@@ -15,9 +21,13 @@ if TYPE_CHECKING:
         CARTRegressor,
         ID3Classifier,
     )
+    from hornbeam.model.concepts.notation import Interval
+    from hornbeam.model.conjunction import Conjunction
     from hornbeam.model.file import load, save
     from hornbeam.model.rules import Rules
     from hornbeam.model.tree import Tree
+    from hornbeam.model.version_space import VersionSpace
+    from hornbeam.present.lattice import grid_svg, lattice_svg
 
 __version__ = "0.1.0"
 __all__ = [
@@ -27,11 +37,20 @@ __all__ = [
     "CARTClassifier",
     "CARTRegressor",
     "CN2Classifier",
+    "CandidateElimination",
+    "Conjunction",
+    "EmptyVersionSpaceError",
+    "FindS",
     "HornbeamError",
     "HornbeamWarning",
     "ID3Classifier",
+    "Interval",
     "Rules",
+    "TooLargeError",
     "Tree",
+    "VersionSpace",
+    "grid_svg",
+    "lattice_svg",
     "load",
     "read_table",
     "save",
@@ -40,7 +59,8 @@ __all__ = [
 
 _HOMES = {
     "data.files": ("read_table",),
-    "errors": ("HornbeamError", "HornbeamWarning"),
+    "errors": ("EmptyVersionSpaceError", "HornbeamError", "HornbeamWarning", "TooLargeError"),
+    "estimators.concepts": ("CandidateElimination", "FindS"),
     "estimators.rules": ("AQClassifier", "CN2Classifier"),
     "estimators.tracing": ("trace",),
     "estimators.trees": (
@@ -50,9 +70,13 @@ _HOMES = {
         "CARTRegressor",
         "ID3Classifier",
     ),
+    "model.concepts.notation": ("Interval",),
+    "model.conjunction": ("Conjunction",),
     "model.file": ("load", "save"),
     "model.rules": ("Rules",),
     "model.tree": ("Tree",),
+    "model.version_space": ("VersionSpace",),
+    "present.lattice": ("grid_svg", "lattice_svg"),
 }
 
 

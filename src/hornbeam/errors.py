@@ -13,6 +13,17 @@ class CellTypeError(DataError, TypeError):
     """A cell holds something that is not a number, text, a boolean or a date."""
 
 
+class EmptyVersionSpaceError(DataError):
+    """No conjunction fits the rows. They are counted from 1."""
+
+    row: int  # the one that emptied the space
+    rows: tuple[int, ...]  # no conjunction fits these, though one fits any fewer of them
+
+
+class TooLargeError(HornbeamError):
+    """An exact answer, or a picture, would go past a stated limit."""
+
+
 class OptionError(HornbeamError):
     """A learner's option has a value that it cannot take."""
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 
 _SEARCH = "Search"
+_CONCEPTS = "Find-S and Candidate-Elimination"
 
 
 def _option(panel: str, text: str, *names: str) -> Any:
@@ -77,6 +78,10 @@ def fit(
     subtree_raising: Annotated[bool | None, _option("C4.5", "On by default.")] = None,
     subsets: Annotated[bool | None, _option("C4.5", "Let values share a branch.")] = None,
     min_gain: Annotated[float | None, _option("ID3", "The least gain, in bits.")] = None,
+    positive: Annotated[str | None, _option(_CONCEPTS, "The positive label.")] = None,
+    domains: Annotated[
+        list[str] | None, _option(_CONCEPTS, "COLUMN=VALUE,VALUE,... Can be repeated.")
+    ] = None,
     n_jobs: Annotated[int | None, typer.Option(help="Threads; by default, all cores.")] = None,
     random_state: Annotated[int | None, typer.Option(help="Seeds folds and other draws.")] = None,
 ) -> None:
@@ -117,12 +122,16 @@ _NOT_FOR_LEARNERS = (
 
 
 def _in_words(model: "Model", found: "Estimate | None") -> str:
+    from hornbeam.model.version_space import VersionSpace
+
     words = str(dataclasses.replace(model, notes=()))
     if found is None:
         return words
     method = f"{found.folds}-fold cross-validation"
     if found.folds == 1:
         method = f"a separate fit, on {found.rows:,} held-out rows"
+    if isinstance(model, VersionSpace):
+        method += "; an undecided row is predicted negative"
     if model.schema.classes:
         score = f"Accuracy {found.score:.1%}, against a majority baseline of {found.baseline:.1%}"
     else:

@@ -1,5 +1,6 @@
 """From a learner's name and options, as they are typed, to the learner."""
 
+import csv
 import json
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
@@ -9,15 +10,19 @@ from hornbeam.errors import OptionError
 if TYPE_CHECKING:
     from hornbeam.learn.learner import Learner
 
-LearnerName: TypeAlias = Literal["bct", "c45", "cart", "id3", "cn2", "aq"]
+LearnerName: TypeAlias = Literal[
+    "bct", "c45", "cart", "id3", "cn2", "aq", "find-s", "candidate-elimination"
+]
 
 
 def make_learner(name: LearnerName | None, given: dict[str, Any], *, regression: bool) -> "Learner":
     name = name or ("cart" if regression else "bct")
-    kind: type[Learner] = getattr(import_module(f"hornbeam.learn.{name}"), name.upper())
+    module = import_module(f"hornbeam.learn.{name.replace('-', '_')}")
+    title = name.title().replace("-", "") if "-" in name else name.upper()
+    kind: type[Learner] = getattr(module, title)
     options = {key: _parsed(key, value) for key, value in given.items() if value is not None}
     for key in options:
-        if key not in kind.__dataclass_fields__:
+        if not kind.takes(key):
             raise OptionError(f"--{key.replace('_', '-')} does not apply to --learner {name}")
     if regression and name != "cart":
         raise OptionError(f"--learner {name} predicts only classes: use --learner cart")
@@ -28,7 +33,9 @@ def make_learner(name: LearnerName | None, given: dict[str, Any], *, regression:
 
 def _parsed(key: str, value: Any) -> Any:
     """Some options take a whole number, a share or a word, or a table."""
-    if not isinstance(value, str) or value == "balanced":
+    if key == "domains":
+        return _domains(value)
+    if not isinstance(value, str) or value == "balanced" or key == "positive":
         return value
     if key == "lef":
         stages = (stage.strip().partition(":") for stage in value.split(","))
@@ -46,6 +53,18 @@ def _parsed(key: str, value: Any) -> Any:
         form = "TRUE:PREDICTED=COST" if key == "costs" else "LABEL=WEIGHT"
         option = key.replace("_", "-")
         raise OptionError(f"--{option} takes {form},... or JSON, not {value!r}") from None
+
+
+def _domains(declarations: list[str]) -> dict[str, list[str]]:
+    """The values are a line of CSV, so one with a comma can be quoted."""
+    domains: dict[str, list[str]] = {}
+    for text in declarations:
+        name, _, listed = text.partition("=")
+        values = next(csv.reader(listed.splitlines(), skipinitialspace=True), [])
+        if not values or not all(map(str.strip, values)):
+            raise OptionError(f"--domains takes COLUMN=VALUE,VALUE,..., not {text!r}")
+        domains.setdefault(name.strip(), []).extend(map(str.strip, values))
+    return domains
 
 
 def _pairs(key: str, text: str) -> dict[str, Any]:

@@ -31,7 +31,10 @@ def predict(
     proba: Annotated[bool, typer.Option("--proba", help="Add each class's probability.")] = False,
     n_jobs: Annotated[int | None, typer.Option(help="Threads; by default, all cores.")] = None,
 ) -> None:
-    """Write CSV with a prediction for each row of DATA, in order."""
+    """Write CSV with a prediction for each row of DATA, in order.
+
+    A version space adds a status: yes or no if its members agree, and otherwise undecided.
+    """
     from hornbeam.evaluate.predictions import predictions_csv
     from hornbeam.model.file import load
 

@@ -36,7 +36,7 @@ class Examples(NamedTuple):
     targets: Array  # positions in `schema.classes`, or float64 numbers
     weights: Floats
     quantum: float
-    kept: Bools | None = None  # which of the user's rows these are, if some had weight 0
+    kept: Bools | None = None  # which of the user's rows these are, if some were left out
 
     def weighted(self, weights: Floats) -> "Examples":
         """The same rows with other weights, leaving out those of weight 0."""

@@ -60,9 +60,10 @@ def read_examples(
         typed = None if text is None else text.get_column(target).alias("text").filter(present)
         labels = _as_classes(labels, typed)
     nominal = "all" if everything(table.columns) else [name for name in named if name != target]
-    return gather_examples(
+    examples = gather_examples(
         columns, labels.alias(target), categorical=nominal, regression=regression
     )
+    return examples if present.all() else examples._replace(kept=present.to_numpy())
 
 
 def _as_classes(labels: pl.Series, text: pl.Series | None) -> pl.Series:

@@ -29,21 +29,24 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from a dataframe, an array or lists, with text and gaps as they are."""
-        y = _as_series(y)
+        y = as_series(y)
         learner, examples = self._task(X, y, sample_weight)
-        self._fitted_ = learner.fit(examples)
-        self.model_ = model = self._fitted_.model
+        return self._adopt(learner.fit(examples), y)
+
+    def _adopt(self, fitted: Fitted, y: Any) -> Self:
+        self._fitted_ = fitted
+        self.model_ = model = fitted.model
         self.n_features_in_ = len(model.schema.columns)
         self.__dict__.pop("feature_names_in_", None)
         if model.schema.named:
             self.feature_names_in_ = np.array(model.schema.names, object)
         if model.schema.classes:
             dtype = getattr(y, "dtype", None)
-            self.classes_ = model.classes.astype(
-                dtype if isinstance(dtype, np.dtype) else model.classes.dtype
-            )
+            dtype = dtype if isinstance(dtype, np.dtype) else model.classes.dtype
+            # A label that these rows lack may be longer than their text.
+            self.classes_ = model.classes.astype(str if dtype.kind == "U" else dtype)
         for note in model.notes:
-            warnings.warn(note, HornbeamWarning, stacklevel=2)
+            warnings.warn(note, HornbeamWarning, stacklevel=3)
         return self
 
     def predict(self, X: Any) -> Array:
@@ -67,7 +70,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return self._fitted.model
 
     def _task(self, data: Any, target: Any, sample_weight: Any) -> tuple[Learner, Examples]:
-        target = _as_series(target)
+        target = as_series(target)
         return self._options(data, target), self._examples(data, target, sample_weight)
 
     def _options(self, data: Any, target: Any) -> Any:
@@ -136,7 +139,7 @@ def keep(arguments: dict[str, Any]) -> None:
     vars(arguments["self"]).update((k, v) for k, v in arguments.items() if k != "self")
 
 
-def _as_series(y: Any) -> Any:
+def as_series(y: Any) -> Any:
     """Accept a single column in two dimensions, as scikit-learn does."""
     if y is None:
         raise DataError("fit requires y to be passed, but the target y is None")

@@ -29,6 +29,7 @@ def fits_needed(examples: Examples) -> int:
 
 def estimate(learner: Learner, examples: Examples, progress: Progress = silent) -> Estimate | None:
     """None if there is only one row."""
+    examples = learner.prepare(examples)
     holdout, classify = fits_needed(examples) == 1, bool(examples.schema.classes)
     folds = DealtFolds(examples, 5 if holdout else 10, learner.seed())
     n_fits = min(len(folds), fits_needed(examples))

@@ -11,6 +11,7 @@ from hornbeam.data.files import read_as, respellings
 from hornbeam.data.schema import Column
 from hornbeam.errors import DataError, HornbeamWarning
 from hornbeam.model.base import Model
+from hornbeam.model.version_space import VersionSpace
 from hornbeam.text import not_a_formula
 
 
@@ -31,6 +32,8 @@ def predictions_csv(model: Model, path: Path, *, proba: bool, n_jobs: int | None
     if schema.classes:
         answers = pl.Series([not_a_formula(str(label)) for label in schema.classes]).gather(answers)
     columns = {"prediction": answers}
+    if isinstance(model, VersionSpace):
+        columns["status"] = pl.Series(model.statuses(arrivals))
     if proba:
         rates = model.probabilities(arrivals).T
         columns |= {f"p_{label}": pl.Series(rates[at]) for at, label in enumerate(schema.classes)}

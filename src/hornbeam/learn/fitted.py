@@ -18,7 +18,7 @@ from hornbeam.model.tree import Tree
 class Fitted(NamedTuple):
     model: Model
     criterion: int = ENTROPY
-    path: Any = None  # the sizes that the learner chose among
+    path: Any = None  # the sizes that the learner chose among, or what a later batch is added to
 
     def importances(self) -> Floats:
         """Each column's share of the fall in impurity. A complex's is shared by its selectors."""

@@ -53,6 +53,14 @@ class Learner(Options):
         if not isinstance(self.random_state, np.random.RandomState | np.random.Generator):
             self._whole("random_state", least=0)
 
+    @classmethod
+    def takes(cls, option: str) -> bool:
+        return option in cls.__dataclass_fields__
+
+    def prepare(self, examples: Examples) -> Examples:
+        """The examples under the schema that the model will have."""
+        return examples
+
     def fit(
         self, examples: Examples, progress: Progress = silent, recorder: Recorder | None = None
     ) -> Fitted:

@@ -10,6 +10,13 @@ from hornbeam.data.schema import Column, Level, Schema
 from hornbeam.errors import HornbeamError, ModelError
 from hornbeam.model.base import Model
 from hornbeam.model.condition_file import require
+from hornbeam.model.conjunction import Conjunction
+from hornbeam.model.conjunction_file import (
+    SavedConcept,
+    SavedNegative,
+    read_conjunction,
+    write_conjunction,
+)
 from hornbeam.model.decision import Stakes
 from hornbeam.model.rules import Rules
 from hornbeam.model.rules_file import SavedRule, read_rules, write_rules
@@ -38,6 +45,8 @@ class _Saved(_Header, forbid_unknown_fields=True):
     ordered: bool | None = None  # rules have these three
     counts: list[Count] | None = None
     rules: list[SavedRule] | None = None
+    concept: SavedConcept | None = None  # a conjunction has this and counts
+    negatives: list[SavedNegative] | None = None  # and a version space these too
 
 
 def model_of(fitted: Any) -> Model:
@@ -67,6 +76,8 @@ def dumps(model: Model) -> bytes:
         own = write_rules(model)
     elif isinstance(model, Tree):
         own = {"smoothed": model.smoothed, "nodes": write_nodes(model)}
+    elif isinstance(model, Conjunction):
+        own = write_conjunction(model)
     saved = _Saved(
         format="hornbeam",
         version=VERSION,
@@ -84,7 +95,7 @@ def dumps(model: Model) -> bytes:
     for key, value in msgspec.structs.asdict(saved).items():
         if value is None:
             continue
-        if key in ("columns", "nodes", "rules"):
+        if key in ("columns", "nodes", "rules", "negatives"):
             parts.append(b'"%s": [\n  %s\n ]' % (key.encode(), b",\n  ".join(map(encode, value))))
         else:
             parts.append(b'"%s": %s' % (key.encode(), encode(value)))
@@ -108,6 +119,11 @@ def loads(content: bytes) -> Model:
         "stakes": saved.stakes,
         "notes": saved.notes,
     }
+    if saved.concept is not None:
+        others = (saved.smoothed, saved.nodes, saved.ordered, saved.rules)
+        require(all(part is None for part in others), "it mixes a concept with a tree or rules")
+        return read_conjunction(common, saved.concept, saved.counts or [], saved.negatives)
+    require(saved.negatives is None, "it has negatives, but no concept")
     if saved.rules is not None and saved.ordered is not None and saved.nodes is None:
         parts = read_rules(schema, saved.rules, saved.counts or [])
         return Rules(**common, **parts, ordered=saved.ordered)

@@ -1,0 +1,1 @@
+"""What Find-S and Candidate-Elimination share."""

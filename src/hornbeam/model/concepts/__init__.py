@@ -1,0 +1,1 @@
+"""The parts of a version space: constraints, negatives, and searches among hypotheses."""

@@ -1,0 +1,106 @@
+"""Hypotheses as users get them: dicts that print in Mitchell's notation."""
+
+import datetime as dt
+import math
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hornbeam.data.schema import Column, Schema
+from hornbeam.model.concepts.constraints import Conjunct, Constraint, any_known, as_number
+from hornbeam.model.conditions import as_text, bound_text
+
+
+class Interval(NamedTuple):
+    """Known values from `low` to `high`. An end that is None has no bound."""
+
+    low: Any
+    high: Any
+    low_open: bool = False
+    high_open: bool = False
+
+
+class Hypothesis(dict[str, Any]):
+    """From column to value or `Interval`. Columns that take anything, `?`, are left out."""
+
+    _text: str
+
+    def __repr__(self) -> str:
+        return self._text
+
+
+class Hypotheses:
+    """Listed afresh, and lazily, each time that they are iterated. None stands for ∅."""
+
+    def __init__(
+        self, schema: Schema, listing: Callable[[], Iterator[Conjunct]], text: Callable[[], str]
+    ) -> None:
+        self._schema, self._listing, self._text = schema, listing, text
+
+    def __iter__(self) -> Iterator[Hypothesis | None]:
+        return (as_dict(self._schema, member) for member in self._listing())
+
+    def __repr__(self) -> str:
+        return self._text()
+
+
+def as_dict(schema: Schema, hypothesis: Conjunct) -> Hypothesis | None:
+    if hypothesis is None:
+        return None
+    found = Hypothesis()
+    found._text = notation(schema, hypothesis)
+    for one in hypothesis:
+        column = schema.columns[one.column]
+        low = None if one.low == -math.inf and not one.low_open else decoded(column, one.low)
+        high = None if one.high == math.inf and not one.high_open else decoded(column, one.high)
+        interval = Interval(low, high, one.low_open, one.high_open)
+        found[column.name] = low if column.kind == "nominal" else interval
+    return found
+
+
+def decoded(column: Column, value: float) -> Any:
+    """The plain value that an encoded one stands for; None for a gap."""
+    if math.isnan(value):
+        return None
+    if column.has_levels:
+        return column.levels[int(value)]
+    if column.kind == "number":
+        return as_number(column, value)
+    if column.kind == "date":
+        return np.datetime64(int(value), "D").item()
+    moment: Any = np.datetime64(int(value), "us").item()
+    return moment.replace(tzinfo=dt.UTC) if column.utc else moment
+
+
+def notation(schema: Schema, hypothesis: Conjunct) -> str:
+    places = ["∅" if hypothesis is None else "?"] * len(schema.columns)
+    for one in hypothesis or ():
+        places[one.column] = constraint_text(schema.columns[one.column], one)
+    return bracketed(places)
+
+
+def bracketed(places: list[str]) -> str:
+    return f"⟨{', '.join(places)}⟩"
+
+
+def constraint_text(column: Column, one: Constraint) -> str:
+    if one.low == one.high:
+        return value_text(column, one.low)
+    if one == any_known(one.column, column):
+        return "not missing"
+    if one.low == -math.inf and not one.low_open:
+        return f"{'<' if one.high_open else '<='} {value_text(column, one.high)}"
+    if one.high == math.inf and not one.high_open:
+        return f"{'>' if one.low_open else '>='} {value_text(column, one.low)}"
+    ends = f"{value_text(column, one.low)}, {value_text(column, one.high)}"
+    return f"{'(' if one.low_open else '['}{ends}{')' if one.high_open else ']'}"
+
+
+def value_text(column: Column, value: float) -> str:
+    if math.isnan(value):
+        return "missing"
+    if not column.has_levels:
+        return bound_text(column, as_number(column, value))
+    text = as_text(column.levels[int(value)])
+    return f'"{text}"' if text in ("?", "∅", "not missing") else text
