@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from benchmarks import external, memory, startup, tables
+from benchmarks import concepts, external, memory, startup, tables
 from benchmarks.boosters import BOOSTERS, DEPTH
 from benchmarks.estimators import Learner, cart_pair, ours
 from benchmarks.tables import COLUMNS, Table
@@ -40,6 +40,7 @@ def all_cases(data: Path | None, scale: float) -> list[Case]:
         *_variant_cases(medium),
         *_public_cases(data, scale),
         *_rule_cases(data, scale),
+        *_concept_cases(large),
         *_small_cases(),
         *_memory_cases(large),
         *_startup_cases(),
@@ -117,6 +118,16 @@ def _rule_cases(data: Path | None, scale: float) -> Iterator[Case]:
         work = f"Extra peak memory, {learner}, census-income"
         measure = partial(memory.bytes_a_cell, census, estimator)
         yield Case(f"memory-{prefix}", work, measure, max_bytes=32)
+
+
+def _concept_cases(rows: int) -> Iterator[Case]:
+    for positives in ("many", "few"):
+        encoding = partial(concepts.time_encoding, rows, positives)
+        peer = Peer("encoding the table", encoding, slowdown=3)
+        for name, estimator in (("find-s", "FindS"), ("version-space", "CandidateElimination")):
+            work = f"{estimator}, {positives} positives, {rows:,} x {concepts.COLUMNS} nominal"
+            fit = partial(concepts.time_concept, estimator, rows, positives)
+            yield Case(f"{name}-{positives}", work, fit, (peer,))
 
 
 def _small_cases() -> Iterator[Case]:

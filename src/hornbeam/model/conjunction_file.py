@@ -79,7 +79,8 @@ def read_conjunction(
         specific = tuple(_read_constraint(reader, one) for one in saved.specific)
         order = [one.column for one in specific]
         require(order == sorted(set(order)), "S must name its columns once each, in order")
-    parts = common | {
+    parts: dict[str, Any] = {
+        **common,
         "totals": np.array([counts], np.float64),
         "positive": schema.classes.index(saved.positive),
         "constraints": specific,

@@ -9,6 +9,9 @@ from hornbeam.learn.concepts.evidence import Evidence
 from hornbeam.model.concepts.constraints import Conjunct, Constraint
 from hornbeam.model.concepts.negatives import Differences, differences, minimal
 
+# Most columns that end as `?` get there within this many positives.
+_FIRST_LOOK = 1000
+
 
 def generalise(evidence: Evidence, positives: Ints) -> tuple[Conjunct, Ints]:
     """The most specific hypothesis that covers some positives, and the few of them that set it.
@@ -19,12 +22,15 @@ def generalise(evidence: Evidence, positives: Ints) -> tuple[Conjunct, Ints]:
         return None, positives
     constraints, witnesses = [], set()
     for at, column in enumerate(evidence.schema.columns):
-        values = evidence.table.columns[at][positives]
-        ends = [int(values.argmin()), int(values.argmax())]  # both find a gap, if there is one
-        low, high = (values[ends] + 0.0).tolist()
-        witnesses.update(ends)
-        if not math.isnan(low) and (low == high or column.kind != "nominal"):
+        for rows in (positives[:_FIRST_LOOK], positives):
+            values = evidence.table.columns[at][rows]
+            ends = [int(values.argmin()), int(values.argmax())]  # both find a gap, if there is one
+            low, high = (values[ends] + 0.0).tolist()
+            if math.isnan(low) or (low != high and column.kind == "nominal"):
+                break
+        else:
             constraints.append(Constraint(at, low, high))
+        witnesses.update(ends)
     return tuple(constraints), positives[sorted(witnesses)]
 
 

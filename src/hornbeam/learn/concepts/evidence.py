@@ -41,7 +41,9 @@ class Evidence(NamedTuple):
         wanted = np.zeros(self.table.n_rows, bool)
         wanted[np.concatenate(rows)] = True
         # Levels were encoded afresh, so those columns are not the user's and need no copy.
-        if wanted.mean() > 0.5 and all(column.has_levels for column in self.schema.columns):
+        if 2 * np.count_nonzero(wanted) > len(wanted) and all(
+            column.has_levels for column in self.schema.columns
+        ):
             return self
         return self.take(np.flatnonzero(wanted))
 

@@ -72,7 +72,7 @@ class Choices:
         """The negatives' values that lie outside S, in order."""
         values, own = np.unique(self.values(at)), self.tightest.get(at)
         values = values[values == values]
-        return values if own is None else values[~own.accepts(values)]
+        return np.asarray(values if own is None else values[~own.accepts(values)])
 
     def _levels(self, at: int) -> list[Constraint]:
         if at in self.tightest:

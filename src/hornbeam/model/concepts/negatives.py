@@ -136,5 +136,5 @@ def _sweep(rest: Ints, marks: Array, spans: Floats) -> Ints:
         kept.append(rest[0])
         compared += len(rest)
         left = np.flatnonzero(~_nearer(marks[0], spans[0], marks, spans))
-        rest, marks, spans = (part.take(left, axis=0) for part in (rest, marks, spans))
+        rest, marks, spans = rest[left], marks.take(left, axis=0), spans.take(left, axis=0)
     return np.concatenate([np.array(kept, np.intp), rest])
