@@ -39,7 +39,8 @@ class Evidence(NamedTuple):
 
     def keeping(self, *rows: Ints) -> "Evidence":
         wanted = np.zeros(self.table.n_rows, bool)
-        wanted[np.concatenate(rows)] = True
+        for some in rows:
+            wanted[some] = True
         # Levels were encoded afresh, so those columns are not the user's and need no copy.
         if 2 * np.count_nonzero(wanted) > len(wanted) and all(
             column.has_levels for column in self.schema.columns

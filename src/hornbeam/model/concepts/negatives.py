@@ -77,12 +77,12 @@ def minimal(schema: Schema, specific: Conjunct, rows: Differences) -> Ints:
         return np.unique(whole, return_index=True)[1]
     intervals = intervals_of(schema, specific)
     spans = _spans(intervals, rows.values)
-    rest = _distinct([*spans.T, *rows.marks.T], len(spans))
-    sizes = np.bitwise_count(rows.marks).sum(axis=1, dtype=np.int32)
+    rest = _distinct([*spans.T, *rows.marks.T])
+    # A narrow key is sorted by radix.
+    sizes = np.bitwise_count(rows.marks).sum(1, np.min_scalar_type(2 * len(specific)))
     for place, one in enumerate(intervals):
         sizes += ~one.accepts(rows.values[:, place])
-    narrow = np.min_scalar_type(sizes.max())  # a narrow key is sorted by radix
-    rest = rest[sizes[rest].astype(narrow).argsort(kind="stable")]
+    rest = rest[sizes[rest].argsort(kind="stable")]
     return _sweep(rest, rows.marks.take(rest, axis=0), spans.take(rest, axis=0))
 
 
@@ -116,25 +116,30 @@ def _nearer(marks: Array, spans: Floats, far_marks: Array, far_spans: Floats) ->
     return np.asarray(nearer & (spans <= far_spans).all(axis=-1) if spans.shape[-1] else nearer)
 
 
-def _distinct(keys: list[Array], n_rows: int) -> Ints:
+def _distinct(keys: list[Array]) -> Ints:
     """The first row with each combination of keys, in the order of the keys."""
     if not keys:
         return np.zeros(1, np.intp)
     order = keys[0].argsort() if len(keys) == 1 else np.lexsort(keys)
-    starts = np.arange(n_rows) == 0
+    starts = np.zeros(len(order), bool)
+    starts[0] = True
     for key in keys:
         ordered = key[order]
         starts[1:] |= ordered[1:] != ordered[:-1]
-    return np.asarray(np.minimum.reduceat(order, np.flatnonzero(starts)))
+    return order if starts.all() else np.minimum.reduceat(order, np.flatnonzero(starts))
 
 
 def _sweep(rest: Ints, marks: Array, spans: Floats) -> Ints:
     """No row is nearer than one before it, so the first is minimal, and strikes out others."""
     kept: list[int] = []
-    compared = 0
-    while len(rest) and (compared < _MOST_COMPARISONS or len(kept) + len(rest) <= MOST_NEGATIVES):
-        kept.append(rest[0])
-        compared += len(rest)
-        left = np.flatnonzero(~_nearer(marks[0], spans[0], marks, spans))
-        rest, marks, spans = rest[left], marks.take(left, axis=0), spans.take(left, axis=0)
-    return np.concatenate([np.array(kept, np.intp), rest])
+    alive, compared = np.ones(len(rest), bool), 0
+    while left := int(np.count_nonzero(alive)):
+        if compared > _MOST_COMPARISONS and len(kept) + left > MOST_NEGATIVES:
+            break
+        if 2 * left < len(alive):
+            rest, marks, spans, alive = rest[alive], marks[alive], spans[alive], alive[alive]
+        first = alive.argmax()
+        kept.append(rest[first])
+        alive &= ~_nearer(marks[first], spans[first], marks, spans)
+        compared += left
+    return np.concatenate([np.array(kept, np.intp), rest[alive]])
