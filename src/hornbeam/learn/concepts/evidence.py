@@ -28,7 +28,8 @@ class Evidence(NamedTuple):
     def of(cls, examples: Examples, positive: int, n_before: int) -> "Evidence":
         table, is_positive = examples.table, examples.targets == positive
         rows = np.arange(table.n_rows) if examples.kept is None else np.flatnonzero(examples.kept)
-        totals = examples.class_totals()[[1 - positive, positive]]
+        positives = examples.weights[is_positive].sum()
+        totals = np.array([examples.weights.sum() - positives, positives])
         return cls(examples.schema, positive, table, is_positive, rows + n_before + 1, totals)
 
     def take(self, rows: Ints) -> "Evidence":

@@ -16,11 +16,12 @@ from hornbeam.learn.concepts.evidence import Evidence, Memory
 from hornbeam.learn.concepts.labels import two_classes
 from hornbeam.learn.concepts.steps import emptying_step, row_step
 from hornbeam.learn.fitted import Fitted
-from hornbeam.learn.learner import Job, Learner
+from hornbeam.learn.learner import Learner
 from hornbeam.learn.record import Recorder
 from hornbeam.model.concepts.constraints import Conjunct
 from hornbeam.model.conjunction import Conjunction
 from hornbeam.model.decision import Stakes
+from hornbeam.progress import Progress, silent
 
 # A hypothesis must fit every row, so there is no size to limit and no mistake to weigh.
 _NOT_TAKEN = ("min_samples_leaf", "prune", "max_conditions", "class_weight", "costs")
@@ -65,9 +66,11 @@ class ConceptLearner(Learner):
         n_rows = examples.table.n_rows if examples.kept is None else len(examples.kept)
         return Fitted(model, path=Memory(kept, labels, n_before + n_rows))
 
-    def _fit(self, job: Job) -> Fitted:
-        fitted = self.update(None, job.examples, recorder=job.recorder)
-        job.progress(1.0)
+    def fit(
+        self, examples: Examples, progress: Progress = silent, recorder: Recorder | None = None
+    ) -> Fitted:
+        fitted = self.update(None, examples, recorder=recorder)
+        progress(1.0)
         return fitted
 
     def _learn(self, evidence: Evidence) -> tuple[Conjunction, Evidence]:

@@ -25,6 +25,8 @@ class Constraint(NamedTuple):
     high_open: bool = False
 
     def accepts(self, values: Any) -> Any:
+        if self.low == self.high and not self.is_empty:
+            return values == self.low
         above = values > self.low if self.low_open else values >= self.low
         return above & (values < self.high if self.high_open else values <= self.high)
 
