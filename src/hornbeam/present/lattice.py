@@ -144,7 +144,9 @@ def _width(texts: Sequence[str]) -> float:
 
 
 def _text(x: float, y: float, text: str, weight: str = "normal") -> str:
-    return f'<text x="{x:g}" y="{y + 4:g}" font-weight="{weight}">{html.escape(text)}</text>'
+    # Some renderers do not pass these on from the root.
+    style = f'font-family="monospace" font-size="13" font-weight="{weight}" text-anchor="middle"'
+    return f'<text x="{x:g}" y="{y + 4:g}" {style}>{html.escape(text)}</text>'
 
 
 def _cell(x: float, y: float, width: float, fill: str, text: str) -> str:
@@ -161,8 +163,7 @@ def _line(start: tuple[float, float], end: tuple[float, float]) -> str:
 def _svg(width: float, height: float, title: str, shapes: list[str]) -> str:
     head = (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width:g}" height="{height:g}" '
-        f'viewBox="0 0 {width:g} {height:g}" role="img" font-family="monospace" font-size="13" '
-        f'text-anchor="middle"><title>{html.escape(title)}</title>'
+        f'viewBox="0 0 {width:g} {height:g}" role="img"><title>{html.escape(title)}</title>'
         f'<rect width="{width:g}" height="{height:g}" fill="white"/>'
     )
     return "\n".join([head, *shapes, "</svg>\n"])

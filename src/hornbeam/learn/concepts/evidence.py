@@ -67,8 +67,7 @@ class Evidence(NamedTuple):
         )
 
     def covered_negatives(self, hypothesis: Conjunct) -> Ints:
-        rows = accepted_rows(self.schema, hypothesis, self.table)
-        return rows[~self.is_positive[rows]]
+        return accepted_rows(self.schema, hypothesis, self.table, among=~self.is_positive)
 
     def title(self, row: int) -> str:
         pairs = zip(self.schema.columns, self.table.columns, strict=True)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from hornbeam.arrays import Floats, Ints
+from hornbeam.arrays import Bools, Floats, Ints
 from hornbeam.data.joining import as_decimals
 from hornbeam.data.schema import Column, Schema
 from hornbeam.data.table import Table
@@ -52,12 +52,15 @@ def is_within(narrow: Conjunct, wide: Conjunct) -> bool:
     return all(one.column in own and one.meet(own[one.column]) == own[one.column] for one in wide)
 
 
-def accepted_rows(schema: Schema, hypothesis: Conjunct, table: Table) -> Ints:
-    rows = np.arange(0 if hypothesis is None else table.n_rows)
+def accepted_rows(
+    schema: Schema, hypothesis: Conjunct, table: Table, among: Bools | bool = True
+) -> Ints:
+    accepted = np.full(table.n_rows, hypothesis is not None) & among
     for one in hypothesis or ():
-        values = comparable(schema.columns[one.column], table.columns[one.column][rows])
-        rows = rows[np.flatnonzero(one.accepts(values))]
-    return rows
+        accepted &= one.accepts(comparable(schema.columns[one.column], table.columns[one.column]))
+        if not accepted.any():
+            break
+    return np.flatnonzero(accepted)
 
 
 def comparable(column: Column, values: Floats) -> Floats:
