@@ -11,7 +11,7 @@ import pytest
 from test_cli import run  # noqa: F401
 
 import hornbeam
-from hornbeam.cli.use import predict
+from hornbeam.cli.terminal import emit
 
 
 def saved(table):
@@ -119,13 +119,12 @@ def test_a_column_that_is_not_tested_is_not_checked(fit, answers):
     assert answers("x,n\n1,junk\n2,5\n") == ["a", "b"]
 
 
-def test_a_short_write_loses_nothing(fit, monkeypatch):
+def test_a_short_write_loses_nothing(monkeypatch):
     class Narrow(io.BytesIO):
         def write(self, content):
             return super().write(content[:4])
 
-    fit("x,y\n1,a\n2,b\n")
     with monkeypatch.context() as patch:
         patch.setattr(sys, "stdout", stdout := io.TextIOWrapper(Narrow()))
-        predict(Path("m.json"), Path("d.csv"))
+        emit(None, ["prediction\n", "a\nb\n"])
     assert pl.read_csv(stdout.buffer.getvalue())["prediction"].to_list() == ["a", "b"]

@@ -13,8 +13,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
-from hornbeam.data.files import read_as, read_table
+from hornbeam import read_table
 from hornbeam.errors import DataError, HornbeamWarning
+from hornbeam.read.clean import read_clean
+from hornbeam.read.options import Reading
 
 PENGUINS = Path(__file__).parents[1] / "examples" / "penguins.csv"
 
@@ -46,6 +48,11 @@ def test_penguins():
         "town | n\nZürich | 1\nGenève | 2\n",
         '\n,,\n town ,n,\n\n "Zürich" ,1,\n,,\nGenève, 2 ,\n\n',
         "town,n\nZürich,1,\nGenève,2,\n",
+        '  town   n\nZürich 1 \n"Genève" 2\n',
+        "'town','n'\n'Zürich',1\n'Genève',2\n",
+        "Towns, by size\n\ntown;n\nZürich;1\nGenève;2\n",
+        "Towns,,\n,town,n\n,Zürich,1\n,town,n\n,Genève,2\n",
+        "sep=;\ntown;n\nZu\u0308rich;1\nGene\u0300ve;2\n",
         *("town,n\nZürich,1\nGenève,2\n".encode(e) for e in ("utf-8-sig", "utf-16", "cp1252")),
         pytest.param(gzip.compress("town,n\nZürich,1\nGenève,2\n".encode()), id="gzip"),
     ],
@@ -76,6 +83,29 @@ def test_ways_of_saving_give_the_same_table(write, content):
             [datetime(2024, 1, 2, 3, tzinfo=UTC)] * 2,
         ),
         (["", ""], pl.String, [None, None]),
+        (["EU", "NA", "None", "?", "#N/A"], pl.String, ["EU", "NA", "None", None, None]),
+        (
+            ["Yes", "yes", "YES", "yes", "m", "M", "Aa", "aa"],
+            pl.String,
+            ["yes"] * 4 + ["m", "M", "Aa", "aa"],
+        ),
+        (["1,5", "1.234,25", "1,125", "n/a"], pl.Float64, [1.5, 1234.25, 1.125, None]),
+        (["950", "1,234", "1,234,567", "12,34,567"], pl.Int64, [950, 1234, 1234567, 1234567]),
+        (["1 234,5", "1'234,5", "\u22122", "(3)", "4-"], pl.Float64, [1234.5, 1234.5, -2, -3, -4]),
+        (["$5", "-$6.50", "$1,000.25"], pl.Float64, [5, -6.5, 1000.25]),
+        (["7%", "12.5 %"], pl.Float64, [0.07, 0.125]),
+        (["01/02/2024", "25/2/24"], pl.Date, [date(2024, 2, 1), date(2024, 2, 25)]),
+        (["01/02/2024", "2-25-2024"], pl.Date, [date(2024, 1, 2), date(2024, 2, 25)]),
+        (
+            ["1.2.2024", "2024/2/1", "1 Feb 2024", "01-FEB-24", "Thursday, February 1st, 2024"],
+            pl.Date,
+            [date(2024, 2, 1)] * 5,
+        ),
+        (
+            ["2/25/2024 12:05 AM", "2/25/2024 1:05:09 pm"],
+            pl.Datetime("us"),
+            [datetime(2024, 2, 25, 0, 5), datetime(2024, 2, 25, 13, 5, 9)],
+        ),
     ],
 )
 def test_types(write, cells, dtype, values):
@@ -86,7 +116,8 @@ def test_types(write, cells, dtype, values):
 @pytest.mark.parametrize(
     "cells",
     [
-        ["EU", "NA", "None", "?"],
+        ["1.2.3", "2.10.1", "10.0.0.1"],
+        ["10-19", "20-29", "0-9"],
         ["01234", "56789"],
         ["12345678901234567890", "12345678901234567891"],
         ["2", "3", "4", "5more"] * 5,
@@ -103,19 +134,16 @@ def test_text_stays_as_typed(write, cells):
     [
         (["10", "20", "ten", "40"], 3),
         ([*range(20), *["unknown"] * 30], 21),
-        (["1,5", "2,25"], 1),
-        (["950", "1,234"], 2),
-        (["$5", "$6.50"], 1),
+        (["$5", "€6.50"], 2),
+        (["5%", "0.06"], 2),
         ([f"{n} kg" for n in range(30)], 1),
-        (["01/02/2024", "03/04/2024"], 1),
-        (["2 Jan 2024", "3 Feb 2024"], 1),
         (["2024-02-28", "2024-02-30"], 2),
         (["true", "false", "ture"], 3),
     ],
 )
 def test_a_column_that_would_silently_become_text_is_refused(write, cells, row):
     path = write(column(*cells))
-    with pytest.raises(DataError, match=r"--categorical x\.") as error:
+    with pytest.raises(DataError, match="--categorical x") as error:
         read_table(path)
     assert f"row {row}, column 'x': '{cells[row - 1]}'" in str(error.value)
     for categorical in (["x"], "all"):
@@ -128,29 +156,96 @@ def test_a_column_that_would_silently_become_text_is_refused(write, cells, row):
         ("", "empty"),
         (",,", "empty"),
         (" \n\n", "empty"),
-        (b"PK\x03\x04\x00\x00\x08\x00", "binary"),
+        (b"PK\x03\x04\x00\x00\x08\x00", "not a workbook"),
+        (b"\x89PNG\x00\x00\x08\x00", "binary"),
         (b"PAR1\x00\x15\x04", "Parquet file is damaged"),
         pytest.param(gzip.compress(b"a,b\n1,2\n")[:-6], "gzip file is damaged", id="gzip"),
         ("a, a\n1,2\n", "named 'a'"),
-        ("a,b,c\n1,2,3\n4,5\n", "line 3 has 2 cells"),
-        ('\na,b\n"x,\ny",2\n3\n', "line 5 has 1 cell,"),
-        ("a,b\n1,2\n3,4,5\n", "line 3 has 3 cells"),
         ('a,b\n1,"x\n2,y\n', "line 2 has a quote"),
-        ("1,2\n3,4\n", "holds numbers"),
-        ("5.1,3.5,setosa\n4.9,3.0,virginica\n", "holds numbers"),
-        ("a,b\nx,y\na,b\n", "remove its repeats"),
-        ("Sales\na,b\n1,2\n", "title"),
-        ("Sales\na;b\n1;2\n", "title"),
-        ("Sales,\na,b\n1,2\n", "title"),
-        ("a,n,b\nx,1,p\ny,2,q\nTotal,3,\n", "last row"),
-        ("a;b\n950;x\n3.750;y\n", "'3.750' may have a decimal point or a thousands"),
-        ("w, kg;h, cm\n1,5;2,5\n3,5;4\n", "'1,5' is not a plain number"),
+        ('\na,b\n"x,\ny",2\n3\n', r"row 2 \(line 5\) ends before column 'b'"),
+        (column("1,5", "2.5", "3,25"), "row 2, column 'x': '2.5' is not written as other"),
+        (column("25/1/2024", "1/26/2024", "27/1/2024"), "row 2, column 'x': '1/26/2024' is not"),
+        ("a,b\n" + "x" * 200_000 + ",1\n", "bytes in"),
+        ("," * 100_001 + "a\n", "100,000 columns"),
         (column("2024-01-02 03:00", "2024-01-02 03:00Z"), "no time zone"),
     ],
+    ids=lambda value: repr(value)[:40],
 )
 def test_errors_name_the_cause(write, content, message):
     with pytest.raises(DataError, match=message):
         read_table(write(content))
+
+
+@pytest.mark.parametrize(
+    ("content", "message", "options", "values"),
+    [
+        (
+            column("01/02/2024"),
+            "row 1, column 'x'.*--dates",
+            {"dates": "day-first"},
+            [date(2024, 2, 1)],
+        ),
+        ("x;y\n950;a\n3.750;b\n", "row 2, column 'x'.*--decimal", {"decimal": ","}, [950, 3750]),
+        ("x;y\n1,250;a\n", "row 1, column 'x'.*--decimal", {"decimal": ","}, [1.25]),
+        (column(1, 2, "ten"), "row 3, column 'x'.*--missing ten", {"missing": "ten"}, [1, 2, None]),
+        (column(1, 2, "ten"), "row 3", {"numeric": "x"}, [1, 2, None]),
+        (column(*(f"{n} kg" for n in range(30))), "--numeric x", {"numeric": "x"}, [*range(30)]),
+        ("x,y\ncm,\n1,a\n2,b\n", "row 1, column 'x'.*--skip-row 1", {"skip_rows": 1}, [1, 2]),
+        (
+            "t,x\na,1\nb,2\nTotal,3\n",
+            "row 3, column 't'.*--skip-row 3",
+            {"skip_rows": [-1]},
+            [1, 2],
+        ),
+        (
+            "x,y\n1,a\n2,b\n3,a\n4,b\n10,\n",
+            "row 5, column 'x'",
+            {"skip_rows": []},
+            [1, 2, 3, 4, 10],
+        ),
+        ("x,y,z\n1,2,3\n4,5\n", "row 2 .*column 'z'.*--pad-rows", {"pad_rows": True}, [1, 4]),
+        ("x,y\n1,2\n3,4,5\n", "row 2 .*'y'.*--skip-row 2", {"skip_rows": 2}, [1]),
+        ("x,y,u,v\nx,y,a,b\np,q,c,d\n", "--header", {"header": True}, ["x", "p"]),
+    ],
+)
+def test_an_option_settles_each_doubt(write, content, message, options, values):
+    with pytest.raises(DataError, match=message):
+        read_table(write(content))
+    assert read_table(write(content), **options)["x"].to_list() == values
+
+
+def test_one_column_settles_the_doubt_in_another(write):
+    table = read_table(write("a;b;c;d\n1,5;1.234;01/02/2024;13/01/2024\n"))
+    assert table.row(0) == (1.5, 1234, date(2024, 2, 1), date(2024, 1, 13))
+
+
+@pytest.mark.parametrize(
+    "content", ["1,2\n3,4\n", "5.1,setosa\n4.9,virginica\n", "a,x\nb,x\na,y\n", "?,7\n1,8\n"]
+)
+def test_a_first_line_of_data_is_a_row(write, content):
+    with pytest.warns(HornbeamWarning, match="looks like data"):
+        table = read_table(write(content))
+    assert (table.columns, table.height) == (["column_1", "column_2"], content.count("\n"))
+    assert read_table(write(content), header=True).height == table.height - 1
+
+
+@pytest.mark.parametrize(
+    "last",
+    ["", "2.5,7,a,1", "NA,?,b,0", ",,,", "2,7.5,A,0", '2.5,7, "a",1', "x,n,word,y", "2.5,7,c,"],
+)
+def test_the_short_cut_for_large_files_changes_nothing(write, monkeypatch, last):
+    rows = "".join(f"{n / 7},{n % 50},{'ab'[n % 2]} ,{n % 2}\n" for n in range(50_000))
+    path = write(f"x,n,word,y\n{rows}{last}\n".removesuffix("\n" * (not last)))
+    assert (read_clean(path, Reading()) is not None) == (last in ("", "2.5,7,a,1", "2.5,7,c,"))
+    quick = read_table(path)
+    monkeypatch.setattr("hornbeam.read.files.read_clean", lambda *_: None)
+    assert_frame_equal(quick, read_table(path))
+
+
+def test_a_file_that_unpacks_to_too_much_is_refused(write, monkeypatch):
+    monkeypatch.setattr("hornbeam.read.source.MOST_UNPACKED_BYTES", 1000)
+    with pytest.raises(DataError, match="1,000 bytes when unpacked"):
+        read_table(write(gzip.compress(b"a,b\n" * 1000)))
 
 
 def test_paths_are_literal_and_local(write, tmp_path):
@@ -167,7 +262,7 @@ def test_paths_are_literal_and_local(write, tmp_path):
 def test_names(write):
     assert read_table(write("*,^a$\n1,2\n")).to_dicts() == [{"*": 1, "^a$": 2}]
     assert read_table(write("a,b\n")).shape == (0, 2)
-    assert read_table(write(",a\n0,x\n")).columns == ["column_1", "a"]
+    assert read_table(write(",a\n0,x\n")).columns == ["", "a"]
     assert read_table(write("0,1,label\n3,4,x\n")).columns == ["0", "1", "label"]
 
 
@@ -175,33 +270,13 @@ def test_an_inch_mark_is_not_a_quote(write):
     assert read_table(write('a,b\n5" nail,1\n6" nail,2\n'))["a"].to_list() == ['5" nail', '6" nail']
 
 
-def test_read_as_follows_the_kinds(write):
-    path = write("code,n,ok,day,at,note,note\n12,007,True,?,2024-01-02,1,x\n")
-    kinds = {"code": "text", "n": "number", "ok": "boolean", "day": "date", "at": "datetime"}
-    table = read_as(path, kinds | {"absent": "number"})
-    assert table.row(0) == ("12", 7.0, True, None, datetime(2024, 1, 2), "1", "x")
-    assert table.dtypes[:5] == [pl.String, pl.Float64, pl.Boolean, pl.Date, pl.Datetime("us")]
-
-
-@pytest.mark.parametrize("kind", ["number", "boolean", "date", "datetime"])
-def test_read_as_names_a_cell_that_does_not_fit(write, kind):
-    with pytest.raises(DataError, match="row 2, column 'x': 'soon'"):
-        read_as(write(column("", "soon")), {"x": kind})
-    assert read_as(write("x\n"), {"x": kind}).shape == (0, 1)
-
-
-def test_a_blank_line_in_one_column_is_a_gap(write):
-    assert read_as(write("x\n1\n\n3\n\n"), {"x": "number"})["x"].to_list() == [1, None, 3]
-
-
 def test_parquet_is_as_stored_and_imports_no_csv_library(tmp_path):
     path = tmp_path / "t.parquet"
     table = pl.DataFrame({"a": pl.Series([1.5], dtype=pl.Float32), "b": [" 1"]})
     table.write_parquet(path)
     assert_frame_equal(read_table(path), table)
-    assert_frame_equal(read_as(path, {"b": "number"}), table)
     script = (
-        "import sys; from hornbeam.data.files import read_table; read_table(sys.argv[1]);"
+        "import sys; from hornbeam import read_table; read_table(sys.argv[1]);"
         "assert not {'clevercsv', 'charset_normalizer'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, path], check=True)
@@ -209,7 +284,7 @@ def test_parquet_is_as_stored_and_imports_no_csv_library(tmp_path):
 
 def test_one_kind_of_separator_needs_no_detector(write):
     script = (
-        "import sys; from hornbeam.data.files import read_table;"
+        "import sys; from hornbeam import read_table;"
         "assert read_table(sys.argv[1]).columns == ['a,b', 'c'] and 'clevercsv' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script, write('"a,b";c\nx,y;1\n')], check=True)
@@ -266,7 +341,7 @@ def test_round_trip(tmp_path_factory, rows, separator, blank_line):
     csv.writer(text, delimiter=separator).writerows([list("ifbds"), *[[]] * blank_line, *rows])
     path = tmp_path_factory.getbasetemp() / "round_trip.csv"
     path.write_bytes(text.getvalue().encode())
-    assert read_table(path).rows() == rows
+    assert read_table(path, merge_spellings=False, skip_rows=()).rows() == rows
 
 
 @pytest.mark.parametrize(("symbol", "encoding"), [("±", "utf-8"), ("½", "utf-8"), ("€", "cp1252")])

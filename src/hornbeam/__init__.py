@@ -4,7 +4,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from hornbeam.data.files import read_table
     from hornbeam.errors import (
         EmptyVersionSpaceError,
         HornbeamError,
@@ -28,6 +27,7 @@ if TYPE_CHECKING:
     from hornbeam.model.tree import Tree
     from hornbeam.model.version_space import VersionSpace
     from hornbeam.present.lattice import grid_svg, lattice_svg
+    from hornbeam.read.files import read_table
 
 __version__ = "0.1.0"
 __all__ = [
@@ -58,7 +58,7 @@ __all__ = [
 ]
 
 _HOMES = {
-    "data.files": ("read_table",),
+    "read.files": ("read_table",),
     "errors": ("EmptyVersionSpaceError", "HornbeamError", "HornbeamWarning", "TooLargeError"),
     "estimators.concepts": ("CandidateElimination", "FindS"),
     "estimators.rules": ("AQClassifier", "CN2Classifier"),

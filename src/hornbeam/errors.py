@@ -34,3 +34,15 @@ class ModelError(HornbeamError):
 
 class HornbeamWarning(UserWarning):
     """The result stands, but the user should know how it came about."""
+
+
+class UnseenWarning(HornbeamWarning):
+    """Counts, by column, the values that training did not have."""
+
+    def __init__(self, counts: dict[str, int]) -> None:
+        super().__init__(counts)
+        self.counts = counts
+
+    def __str__(self) -> str:
+        listed = ", ".join(f"{count:,} in {name!r}" for name, count in self.counts.items())
+        return f"values never seen in training go where a gap goes: {listed}"

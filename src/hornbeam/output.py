@@ -3,13 +3,15 @@
 import os
 import shutil
 import uuid
+from collections.abc import Iterable
 from pathlib import Path
 
 
-def write_whole(path: str | os.PathLike[str], content: bytes) -> None:
+def write_whole(path: str | os.PathLike[str], parts: Iterable[bytes]) -> None:
     """Write beside the file and then swap, so that a failure leaves the old one as it was."""
     if Path(path).exists() and not Path(path).is_file():  # a pipe or a device cannot be swapped
-        Path(path).write_bytes(content)
+        with open(path, "wb") as stream:
+            stream.writelines(parts)
         return
     target = Path(path).resolve()
     draft = target.with_name(f".hornbeam-{uuid.uuid4().hex}")
@@ -17,7 +19,7 @@ def write_whole(path: str | os.PathLike[str], content: bytes) -> None:
         with draft.open("xb") as file:
             if target.exists():
                 shutil.copymode(target, draft)
-            file.write(content)
+            file.writelines(parts)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)

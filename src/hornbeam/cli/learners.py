@@ -3,7 +3,9 @@
 import csv
 import json
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
+
+import typer
 
 from hornbeam.errors import OptionError
 
@@ -12,6 +14,9 @@ if TYPE_CHECKING:
 
 LearnerName: TypeAlias = Literal[
     "bct", "c45", "cart", "id3", "cn2", "aq", "find-s", "candidate-elimination"
+]
+LearnerOption = Annotated[
+    LearnerName | None, typer.Option(help="By default bct, or cart for a numeric target.")
 ]
 
 

@@ -3,11 +3,12 @@
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from hornbeam.errors import HornbeamError
+from hornbeam.output import write_whole
 from hornbeam.progress import Progress
 from hornbeam.text import printable
 
@@ -16,6 +17,20 @@ _PATIENCE = 1.0  # seconds of work before any progress is shown
 
 def notice(message: str) -> None:
     print(printable(message), file=sys.stderr, flush=True)
+
+
+def emit(out: Path | None, parts: Iterable[str]) -> None:
+    """Write a result as it comes: whole to a file, or to standard output."""
+    if out is not None:
+        write_whole(out, (part.encode() for part in parts))
+        return
+    for part in parts:
+        if sys.stdout.isatty():
+            part = "\n".join(map(printable, part.split("\n")))
+        rest = memoryview(part.encode())
+        while rest:  # an unbuffered stream may take only a part
+            rest = rest[sys.stdout.buffer.write(rest) :]
+    sys.stdout.flush()
 
 
 @contextmanager

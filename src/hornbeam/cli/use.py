@@ -1,20 +1,18 @@
 """The commands that use a saved model."""
 
-import sys
-from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hornbeam.cli.terminal import check_output
-from hornbeam.output import write_whole
-from hornbeam.text import printable
+from hornbeam.cli import options
+from hornbeam.cli.terminal import check_output, emit
 
-_Model = Annotated[Path, typer.Argument(help="A model saved by fit.", show_default=False)]
+if TYPE_CHECKING:
+    from hornbeam.read.options import Reading
 
 
 def show(
-    model: _Model,
+    model: options.ModelFile,
     as_json: Annotated[bool, typer.Option("--json", help="Print it as JSON.")] = False,
 ) -> None:
     """Print a saved model in words."""
@@ -24,12 +22,15 @@ def show(
     print(dumps(tree).decode().rstrip() if as_json else tree, flush=True)
 
 
+@options.with_groups(reading=options.layout_options)
 def predict(
-    model: _Model,
-    data: Annotated[Path, typer.Argument(help="A CSV or Parquet file.", show_default=False)],
-    out: Annotated[Path | None, typer.Option(help="Write to this file, not the screen.")] = None,
+    *,
+    model: options.ModelFile,
+    data: options.Data,
+    out: options.Out = None,
     proba: Annotated[bool, typer.Option("--proba", help="Add each class's probability.")] = False,
     n_jobs: Annotated[int | None, typer.Option(help="Threads; by default, all cores.")] = None,
+    reading: "Reading",
 ) -> None:
     """Write CSV with a prediction for each row of DATA, in order.
 
@@ -39,13 +40,4 @@ def predict(
     from hornbeam.model.file import load
 
     check_output(out, model, data)
-    content = predictions_csv(load(model), data, proba=proba, n_jobs=n_jobs)
-    if out is not None:
-        write_whole(out, content)
-    elif sys.stdout.isatty():
-        print(*map(printable, content.decode().splitlines()), sep="\n", flush=True)
-    else:
-        rest = memoryview(content)
-        while rest:  # an unbuffered stream may take only a part
-            rest = rest[sys.stdout.buffer.write(rest) :]
-        sys.stdout.flush()
+    emit(out, predictions_csv(load(model), data, reading, proba=proba, n_jobs=n_jobs))

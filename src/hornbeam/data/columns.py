@@ -13,6 +13,7 @@ from hornbeam.data.schema import Column, Level
 from hornbeam.data.values import Levels, Times, Values, as_amounts, as_levels, refuse_merged, tidy
 from hornbeam.errors import DataError
 
+MOST_LEVELS = 1_000_000
 _ZONED = re.compile(r":\d\d[.\d]* ?(Z|[+-]\d\d(:?\d\d)?)$")
 
 
@@ -20,6 +21,11 @@ def learn_column(name: str, values: Values, categorical: bool) -> tuple[Column, 
     values = values if categorical else as_amounts(values, name)
     if categorical or isinstance(values, Levels):
         found = tidy(as_levels(values))
+        if len(found.levels) > MOST_LEVELS:
+            raise DataError(
+                f"column {name!r} has {len(found.levels):,} different values; the limit for "
+                f"categories is {MOST_LEVELS:,}. Leave it out"
+            )
         if not categorical and not found.declared:
             _refuse_mixed(name, found.levels)
         ordinal = found.ordered and not categorical

@@ -52,6 +52,8 @@ def open_frame(table: Any) -> Frame:
 
 
 def open_series(series: Any, name: str) -> v.Values:
+    if isinstance(series, v.Levels):
+        return series
     if isinstance(series, np.ndarray):
         return v.from_array(_unmasked(series), name)
     if _is(series, "pandas", "Series"):
@@ -120,12 +122,13 @@ def _rows_frame(rows: Any) -> Frame:
 
 def _columns_frame(table: Mapping[Any, Any]) -> Frame:
     names, columns = _distinct_names(list(table)), list(table.values())
-    for name, column in zip(names, columns, strict=True):
+    cells = [column.codes if isinstance(column, v.Levels) else column for column in columns]
+    for name, column in zip(names, cells, strict=True):
         if isinstance(column, str) or not hasattr(column, "__len__"):
             raise DataError(f"{name!r} is one value, not a column: put a single row in a list")
-        if len(column) != len(columns[0]):
+        if len(column) != len(cells[0]):
             raise DataError(f"columns {names[0]!r} and {name!r} differ in length")
-    n_rows = len(columns[0]) if columns else 0
+    n_rows = len(cells[0]) if columns else 0
     return Frame(names, n_rows, len(names), lambda i: open_series(columns[i], names[i]))
 
 

@@ -27,6 +27,14 @@ class Column(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
         return self.kind in ("nominal", "ordinal")
 
 
+class Spelling(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """How the training file wrote the cells that can be read in two ways, if it had any."""
+
+    decimal: Literal[".", ","] | None = None
+    dates: Literal["day-first", "month-first"] | None = None
+    missing: tuple[str, ...] = ()
+
+
 class Schema(msgspec.Struct, frozen=True, dict=True, forbid_unknown_fields=True):
     """The columns and the target. A numeric target has no classes."""
 
@@ -34,6 +42,7 @@ class Schema(msgspec.Struct, frozen=True, dict=True, forbid_unknown_fields=True)
     named: bool  # if not, columns are matched by position
     target: str
     classes: tuple[Level, ...]
+    spelling: Spelling = Spelling()
 
     @cached_property
     def names(self) -> tuple[str, ...]:

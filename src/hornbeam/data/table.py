@@ -12,10 +12,11 @@ from hornbeam.data.columns import encode_column, learn_column
 from hornbeam.data.frames import Frame, default_name, open_frame
 from hornbeam.data.schema import Column, Schema
 from hornbeam.data.values import take
-from hornbeam.errors import DataError, HornbeamWarning, OptionError
+from hornbeam.errors import DataError, OptionError, UnseenWarning
 
 Categorical: TypeAlias = Collection[str | int] | Literal["all"] | str | int | None
 
+MOST_COLUMNS = 100_000
 _NOT_ENCODED = np.empty(0)
 
 
@@ -67,6 +68,8 @@ def learn_table(
     frame: Frame, categorical: Categorical, rows: Ints | None
 ) -> tuple[tuple[Column, ...], Table]:
     """Decide how each column is treated, from the given rows or all of them, and encode it."""
+    if frame.n_columns > MOST_COLUMNS:
+        raise DataError(f"the table has {frame.n_columns:,} columns; the limit is {MOST_COLUMNS:,}")
     names = frame.names or tuple(map(default_name, range(frame.n_columns)))
     nominal = _categorical_names(names, categorical)
     if frame.matrix is not None and not nominal:
@@ -95,16 +98,15 @@ def encode_table(schema: Schema, data: Any, wanted: Sequence[int] | Array) -> Ta
     ):
         return Table(matrix.T, frame.n_rows)
     columns: list[Floats] = [_NOT_ENCODED] * len(schema.columns)
-    unseen = []
+    unseen = {}
     for index in wanted:
         column = schema.columns[index]
         values = frame.values(index if positions is None else positions[index])
         columns[index], count = encode_column(column, values)
         if count:
-            unseen.append(f"{count:,} in {column.name!r}")
+            unseen[column.name] = count
     if unseen:
-        message = f"values never seen in training go where a gap goes: {', '.join(unseen)}"
-        warnings.warn(message, HornbeamWarning, stacklevel=4)
+        warnings.warn(UnseenWarning(unseen), stacklevel=4)
     return Table(columns, frame.n_rows)
 
 

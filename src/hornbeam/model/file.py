@@ -1,12 +1,11 @@
 """The model file: versioned JSON, with one line for each column, node and rule."""
 
 import os
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import msgspec
 
-from hornbeam.data.schema import Column, Level, Schema
+from hornbeam.data.schema import Column, Level, Schema, Spelling
 from hornbeam.errors import HornbeamError, ModelError
 from hornbeam.model.base import Model
 from hornbeam.model.condition_file import require
@@ -25,6 +24,7 @@ from hornbeam.model.tree_file import Count, SavedNode, read_nodes, write_nodes
 from hornbeam.output import write_whole
 
 VERSION = 1
+MOST_BYTES = 256 << 20
 
 
 class _Header(msgspec.Struct):
@@ -40,6 +40,7 @@ class _Saved(_Header, forbid_unknown_fields=True):
     notes: tuple[str, ...]
     named: bool
     columns: Annotated[tuple[Column, ...], msgspec.Meta(min_length=1)]
+    spelling: Spelling | None = None
     smoothed: bool | None = None  # a tree has this and nodes
     nodes: list[SavedNode] | None = None
     ordered: bool | None = None  # rules have these three
@@ -59,13 +60,21 @@ def model_of(fitted: Any) -> Model:
 
 def save(model: Any, path: str | os.PathLike[str]) -> None:
     """Save a model or a fitted estimator's model. The file is written whole or not at all."""
-    write_whole(path, dumps(model_of(model)))
+    content = dumps(model_of(model))
+    if len(content) > MOST_BYTES:
+        raise ModelError(f"a model file may have up to {MOST_BYTES:,} bytes: learn a smaller model")
+    write_whole(path, [content])
 
 
 def load(path: str | os.PathLike[str]) -> Model:
     """Open a saved model. The file is checked in full, and nothing in it is run."""
     try:
-        return loads(Path(path).read_bytes())
+        with open(path, "rb") as file:
+            size = os.fstat(file.fileno()).st_size or MOST_BYTES  # a pipe has none
+            require(
+                size <= MOST_BYTES, f"it has more than {MOST_BYTES:,} bytes, which is the limit"
+            )
+            return loads(file.read(size))
     except ModelError as error:
         raise ModelError(f"{os.fspath(path)} is not a usable model: {error}") from None
 
@@ -88,6 +97,7 @@ def dumps(model: Model) -> bytes:
         notes=model.notes,
         named=schema.named,
         columns=schema.columns,
+        spelling=None if schema.spelling == Spelling() else schema.spelling,
         **own,
     )
     encode = msgspec.json.Encoder().encode
@@ -110,7 +120,9 @@ def loads(content: bytes) -> Model:
         saved = msgspec.json.decode(text, type=_Saved)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise ModelError(str(error)) from None
-    schema = Schema(saved.columns, saved.named, saved.target, saved.classes)
+    schema = Schema(
+        saved.columns, saved.named, saved.target, saved.classes, saved.spelling or Spelling()
+    )
     _check_schema(schema)
     _check_stakes(saved.stakes, len(schema.classes))
     common: dict[str, Any] = {

@@ -13,7 +13,7 @@ from hornbeam.errors import HornbeamError, OptionError
 from hornbeam.learn.learner import Learner
 from hornbeam.learn.record import Recorder, Step, Value
 from hornbeam.model.base import Model
-from hornbeam.text import printable
+from hornbeam.text import aligned, printable
 
 MOST_STEPS = 50
 
@@ -100,10 +100,7 @@ def _text_lines(step: Step) -> Iterator[str]:
             yield from (f"  {key}:", *(f"    {item}" for item in value))
         else:
             yield f"  {key}: {_words(value)}"
-    grid = [list(map(printable, row)) for row in _grid(step)]
-    widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
-    for row in grid:
-        yield ("    " + "  ".join(map(str.ljust, row, widths))).rstrip()
+    yield from (f"    {line}" for line in aligned(_grid(step)))
     if step.outcome:
         yield f"  {step.outcome}"
 

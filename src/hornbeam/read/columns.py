@@ -1,0 +1,127 @@
+"""From a sheet of text to typed columns, with one reading of each doubt for the whole file."""
+
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from hornbeam.data.schema import Spelling
+from hornbeam.data.table import listing
+from hornbeam.errors import DataError
+from hornbeam.read import cells, numbers, words
+from hornbeam.read.cells import CONVENTIONS, Parsed
+from hornbeam.read.options import Reading, Sheet, cell_error
+
+
+class Typed(NamedTuple):
+    table: pl.DataFrame
+    sheet: Sheet
+    spelling: Spelling
+
+
+def type_sheet(sheet: Sheet, reading: Reading) -> Typed:
+    names = sheet.cells.columns
+    everything = "all" in reading.categorical and "all" not in names
+    require_columns(names, [*reading.numeric, *(n for n in reading.categorical if n != "all")])
+
+    def parse(column: pl.Series) -> Parsed | pl.Series:
+        name, column = column.name[1:], cells.without_missing(column, reading)
+        if name in reading.numeric and not column.dtype.is_numeric():
+            return cells.force_numbers(column.cast(pl.String), sheet.separator, reading.notify)
+        if sheet.typed or column.dtype != pl.String:
+            return column
+        kind = "text" if everything or name in reading.categorical else sheet.kinds.get(name)
+        if kind is None:
+            return cells.infer(column, sheet.separator)
+        return cells.convert(column, kind, sheet.separator)
+
+    found = cells.each_column(parse, sheet.cells)
+    sides = {option: _Side(found, option, reading, sheet.separator) for option in CONVENTIONS}
+    columns = [
+        each if isinstance(each, pl.Series) else _finish(each, sides[each.option], sheet, reading)
+        for each in found
+    ]
+    table = pl.DataFrame(dict(zip(names, columns, strict=True)))
+    missing = tuple(map(str, reading.missing))
+    return Typed(table, sheet, Spelling(sides["decimal"].noted, sides["dates"].noted, missing))
+
+
+def require_columns(names: list[str], wanted: list[str]) -> None:
+    for name in wanted:
+        if name not in names:
+            raise DataError(f"it has no column {name!r}. It has {listing(names, 40)}")
+
+
+class _Side:
+    """Which of two conventions holds: by the option, by a column's own cells, or by the others'."""
+
+    def __init__(
+        self, found: list[Parsed | pl.Series], option: str, reading: Reading, separator: str
+    ) -> None:
+        given, self._names = getattr(reading, option), CONVENTIONS[option]
+        self._given = None if given is None else self._names.index(given)
+        own = [each for each in found if isinstance(each, Parsed) and each.option == option]
+        self._seen = {side for each in own for side in each.readings.evidence}
+        # A plain decimal leaves no evidence of its own, since it raises no doubt.
+        plain = (
+            each
+            for each in own
+            if option == "decimal" and each.readings.first is each.readings.second
+        )
+        fractions = any((each.readings.first % 1 != 0).any() for each in plain)
+        if self._seen != {1} and option == "decimal" and (fractions or separator == ","):
+            self._seen.add(0)
+        self._used: set[int] = set() if self._given is None else {self._given}
+
+    def of(self, parsed: Parsed) -> int | None:
+        if self._given is not None or parsed.readings.first is parsed.readings.second:
+            return self._given
+        evidence = parsed.readings.evidence
+        if len(evidence) == 2:  # the majority, so that the error names a stray
+            return int(parsed.readings.second.count() > parsed.readings.first.count())
+        sides = evidence or self._seen
+        self._used |= sides
+        return min(sides) if len(sides) == 1 else None
+
+    @property
+    def noted(self) -> Any:
+        return self._names[min(self._used)] if len(self._used) == 1 else None
+
+
+def _finish(parsed: Parsed, side: _Side, sheet: Sheet, reading: Reading) -> pl.Series:
+    name = parsed.text.name[1:]
+    if parsed.kind == "text":
+        return _words(parsed.text, sheet, reading)
+    values = parsed.settled(None if parsed.kind == "boolean" else side.of(parsed), firm=True)
+    if parsed.kind == "date":
+        return values.cast(pl.Date)
+    if parsed.kind != "number" or not (values == values.floor()).all():
+        return values
+    whole = parsed.text.cast(pl.Int64, strict=False)  # exact, where a float might not be
+    if whole.count() == values.count():
+        return whole
+    grouped = name not in sheet.kinds and numbers.plain(parsed.text).ne_missing(values).any()
+    return values.cast(pl.Int64) if grouped and (values.abs() < 2**53).all() else values
+
+
+def _words(column: pl.Series, sheet: Sheet, reading: Reading) -> pl.Series:
+    name = column.name[1:]
+    if name in sheet.levels:
+        strange = ~column.is_in(sheet.levels[name])
+        if strange.any():
+            declared = listing(sheet.levels[name])
+            raise cell_error(column, strange, f"is not among the declared values: {declared}")
+        return column
+    if name in sheet.kinds:  # its format has its own word for a gap
+        return column
+    column = words.without_gaps(column)
+    variants = words.variants(column) if reading.merge_spellings else {}
+    if not variants:
+        return column
+    merged = column.replace(variants)
+    if merged.n_unique() < column.n_unique():
+        pairs = ", ".join(f"{text!a} as {variants[text]!a}" for text in list(variants)[:3])
+        reading.notify(
+            f"Merged spellings in {name!r}: {pairs}{' and more' * (len(variants) > 3)}. "
+            "--no-merge-spellings keeps them apart."
+        )
+    return merged

@@ -1,0 +1,53 @@
+"""Text cells: which are gaps, and which are one value spelt in several ways."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Iterable
+
+import polars as pl
+
+_ERRORS = r"#(n/a|div/0!|value!|ref!|name\?|num!|null!|spill!|calc!|getting_data)"
+_GAP_AMONG_WORDS = rf"^(\?|nan|NaN|<NA>|\\N|(?i:{_ERRORS}))$"
+_GAP = rf"(?i)^(\?|na|n/a|n\.a\.|[+-]?nan|nat|null|none|<na>|\\N|[-\u2013\u2014.]|--|{_ERRORS})$"
+
+
+def is_gap(column: pl.Series) -> pl.Series:
+    """Among numbers, dates and booleans. Among words, `NA` may be Namibia."""
+    return column.str.contains(_GAP).fill_null(True)
+
+
+def blanked(column: pl.Series, where: pl.Series) -> pl.Series:
+    return column.set(where.fill_null(False), None) if where.any() else column
+
+
+def without_gaps(column: pl.Series) -> pl.Series:
+    return blanked(column, column.str.contains(_GAP_AMONG_WORDS))
+
+
+def spelling_key(text: str) -> str:
+    """Codes of one letter (m and M, or the genotypes Aa and aa) are told apart by their case."""
+    text = " ".join(unicodedata.normalize("NFC", text).split())
+    return text if len(set(text.casefold())) == 1 else text.casefold()
+
+
+def variants(column: pl.Series) -> dict[str, str]:
+    """For each spelling that is not its value's commonest, that one. Accents are composed."""
+    distinct = column.drop_nulls().unique(maintain_order=True)
+    keys = [spelling_key(text) for text in distinct]
+    if len(set(keys)) == len(keys) and (distinct.str.normalize("NFC") == distinct).all():
+        return {}
+    counts, usual = column.drop_nulls().unique_counts(), dict[str, str]()
+    for _, text, key in sorted(zip(counts, distinct, keys, strict=True), key=lambda row: -row[0]):
+        usual.setdefault(key, unicodedata.normalize("NFC", text))
+    return {
+        text: usual[key] for text, key in zip(distinct, keys, strict=True) if text != usual[key]
+    }
+
+
+def respellings(given: Iterable[str], known: Collection[str]) -> dict[str, str]:
+    """Text that is not known as it stands, but is a spelling of just one known text."""
+    strange = [text for text in given if text not in known]
+    keys = {text: spelling_key(text) for text in known} if strange else {}
+    counts = Counter(keys.values())
+    alike = {key: text for text, key in keys.items() if counts[key] == 1}
+    return {text: alike[key] for text in strange if (key := spelling_key(text)) in alike}
