@@ -20,6 +20,9 @@ if TYPE_CHECKING:
         CARTRegressor,
         ID3Classifier,
     )
+    from hornbeam.export.onnx import to_onnx
+    from hornbeam.export.python import to_python
+    from hornbeam.export.sql import to_sql
     from hornbeam.model.concepts.notation import Interval
     from hornbeam.model.conjunction import Conjunction
     from hornbeam.model.file import load, save
@@ -54,6 +57,9 @@ __all__ = [
     "load",
     "read_table",
     "save",
+    "to_onnx",
+    "to_python",
+    "to_sql",
     "trace",
 ]
 
@@ -72,6 +78,9 @@ _HOMES = {
     ),
     "model.concepts.notation": ("Interval",),
     "model.conjunction": ("Conjunction",),
+    "export.onnx": ("to_onnx",),
+    "export.python": ("to_python",),
+    "export.sql": ("to_sql",),
     "model.file": ("load", "save"),
     "model.rules": ("Rules",),
     "model.tree": ("Tree",),

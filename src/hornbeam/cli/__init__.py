@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 import hornbeam
+from hornbeam.cli.export import export
 from hornbeam.cli.fit import fit
 from hornbeam.cli.inspect import inspect
 from hornbeam.cli.terminal import notice
@@ -17,7 +18,7 @@ from hornbeam.cli.use import predict, show
 from hornbeam.errors import HornbeamError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for command in (fit, predict, show, inspect, trace):
+for command in (fit, predict, show, inspect, trace, export):
     app.command()(command)
 
 

@@ -62,6 +62,11 @@ class Model:
             rates[arrivals.divided] = arrivals.mixed
         return rates
 
+    @property
+    def gives_rates(self) -> bool:
+        """Whether `rates` are the probabilities of the rows that arrive at each part."""
+        return bool(self.schema.classes)
+
     @cached_property
     def classes(self) -> Array:
         labels = self.schema.classes

@@ -3,7 +3,7 @@ an AND of selectors."""
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -51,6 +51,9 @@ class Selector:
             return f"{name} > {bound_text(column, self.above or 0.0)}"
         upper = f"{name} <= {bound_text(column, self.at_most)}"
         return upper if self.above is None else f"{bound_text(column, self.above)} < {upper}"
+
+    def with_gap(self, gap: bool) -> "Selector":
+        return replace(self, gap=gap)
 
     def opposite(self, column: Column) -> "Selector":
         """What fails a selector of one condition."""

@@ -6,7 +6,7 @@ import numpy as np
 from hornbeam.arrays import Bools, Floats, Ints
 
 # Expected costs that differ by less than this share are tied.
-_TIE = 1e-12
+TIE = 1e-12
 
 
 class Stakes(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -29,12 +29,12 @@ class Stakes(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
     def cheapest(self, counts: Floats) -> Bools:
         costs = self.expected_costs(counts)
         least = costs[np.arange(len(costs)), costs.argmin(axis=1)]
-        return np.asarray(costs <= (least * (1 + _TIE))[:, None])
+        return np.asarray(costs <= (least * (1 + TIE))[:, None])
 
     def decide(self, counts: Floats) -> Ints:
         """The class of least expected cost; the first of them on a tie."""
         if self.are_equal:  # the same, in one pass: a slight tilt settles ties
-            tilt = 1 - _TIE * np.arange(counts.shape[1])
+            tilt = 1 - TIE * np.arange(counts.shape[1])
             return np.asarray((counts * tilt).argmax(axis=1))
         return np.asarray(self.cheapest(counts).argmax(axis=1))
 
@@ -58,17 +58,23 @@ def row_sums(matrix: Floats) -> Floats:
 
 
 def smoothed_rates(counts: Floats, overall: Floats, stakes: Stakes) -> Floats:
-    """Observed rates after adding one row, shared among the classes as all rows are.
+    return as_rates(counts + smoothing(counts, overall, stakes))
+
+
+def smoothing(counts: Floats, overall: Floats, stakes: Stakes) -> Floats:
+    """What to add to each row of counts: one row, shared among the classes as all rows are.
 
     Less is added where a whole row would overturn what the counts decide.
     """
     prior = overall + 1 / len(overall)
-    added = prior / prior.sum()
-    rates = counts + added
+    added = np.tile(prior / prior.sum(), (len(counts), 1))
     sound = stakes.cheapest(counts)
-    rows = np.flatnonzero(~sound[np.arange(len(counts)), stakes.decide(rates)])
+    rows = np.flatnonzero(~sound[np.arange(len(counts)), stakes.decide(counts + added)])
     while len(rows):
-        added = added / 2
-        rates[rows] = counts[rows] + added
-        rows = rows[~sound[rows, stakes.decide(rates[rows])]]
-    return np.asarray(rates / row_sums(rates)[:, None])
+        added[rows] /= 2
+        rows = rows[~sound[rows, stakes.decide(counts[rows] + added[rows])]]
+    return added
+
+
+def as_rates(counts: Floats) -> Floats:
+    return np.asarray(counts / row_sums(counts)[:, None])

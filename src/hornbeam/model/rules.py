@@ -10,7 +10,7 @@ from hornbeam.data.table import Table
 from hornbeam.model import lowering, outline
 from hornbeam.model.base import Model, frozen
 from hornbeam.model.conditions import Complex, n_conditions
-from hornbeam.model.decision import smoothed_rates
+from hornbeam.model.decision import as_rates, smoothed_rates, smoothing
 from hornbeam.model.scoring import Arrivals, Scorer
 from hornbeam.threads import Team
 
@@ -35,9 +35,19 @@ class Rules(Model):
 
     @cached_property
     def rates(self) -> Floats:
-        """If every training row matched some rule, the default has the rates of all rows."""
-        counts = np.where(self.weights[:, None] > 0, self.totals, self.totals[-1])
-        return frozen(smoothed_rates(counts, self.totals[-1], self.stakes))
+        if self.ordered:
+            return frozen(smoothed_rates(self._counts, self.totals[-1], self.stakes))
+        return frozen(as_rates(self._counts + self.added))
+
+    @cached_property
+    def added(self) -> Floats:
+        """A set smooths every vote alike, and so little that no rule alone is overturned."""
+        return frozen(smoothing(self._counts, self.totals[-1], self.stakes).min(axis=0))
+
+    @cached_property
+    def _counts(self) -> Floats:
+        """If every training row matched some rule, the default has the counts of all rows."""
+        return np.where(self.weights[:, None] > 0, self.totals, self.totals[-1])
 
     @cached_property
     def used_columns(self) -> list[int]:
@@ -54,7 +64,7 @@ class Rules(Model):
             first[rows] = rule
             counts[rows] += self.totals[rule]
         rows = np.flatnonzero(several)
-        return Arrivals(first, rows, smoothed_rates(counts[rows], self.totals[-1], self.stakes))
+        return Arrivals(first, rows, as_rates(counts[rows] + self.added))
 
     @cached_property
     def _scorers(self) -> list[Scorer]:

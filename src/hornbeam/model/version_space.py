@@ -69,6 +69,10 @@ class VersionSpace(Conjunction):
         return self._census.size
 
     @property
+    def gives_rates(self) -> bool:
+        return False  # its probabilities are votes
+
+    @property
     def converged(self) -> bool:
         return len(self.first_members(2)) == 1
 

@@ -31,7 +31,9 @@ def read_workbook(data: bytes, reading: Reading) -> Grid:
     try:
         book = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
         name = _choose(book.sheet_names, reading)
-        rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+        rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+            skip_empty_area=False
+        )
     except (DataError, KeyboardInterrupt, MemoryError):
         raise
     except BaseException:  # a panic in its Rust code is no Exception

@@ -1,0 +1,248 @@
+"""A model as one SELECT. sqlglot quotes the names and values, and writes each dialect."""
+
+import math
+import re
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from sqlglot import exp
+
+from hornbeam.arrays import Floats
+from hornbeam.data.schema import Column, Level
+from hornbeam.errors import HornbeamError, OptionError
+from hornbeam.export.forms import Branches, Factor, Guard, Sum, double_bound, lower, passing_levels
+from hornbeam.model.base import Model
+from hornbeam.model.conditions import Selector
+from hornbeam.model.file import model_of
+
+Sql = Any  # an expression of sqlglot's
+
+DIALECTS = ("duckdb", "sqlite", "postgres", "mysql", "bigquery", "snowflake", "spark")
+_MOST_ARGUMENTS = 50
+
+
+def to_sql(model: Any, table: str = "data", dialect: str = "duckdb", *, proba: bool = False) -> str:
+    """A SELECT of the table's columns and `prediction`; with `proba`, also `p_LABEL` by class.
+
+    Dots in `table` divide a catalog, a schema and a name.
+    """
+    model, dialect = (
+        model_of(model),
+        {"postgresql": "postgres"}.get(dialect.lower(), dialect.lower()),
+    )
+    if dialect not in DIALECTS:
+        raise OptionError(f"dialect must be one of {', '.join(DIALECTS)}, not {dialect!r}")
+    if proba and not model.gives_rates:
+        raise OptionError("this model has no class probabilities to export")
+    prediction, rates = _Writer(model, dialect).outputs(proba=proba)
+    outputs = {"prediction": prediction}
+    outputs |= {
+        f"p_{label}": rate for label, rate in zip(model.schema.classes, rates, strict=False)
+    }
+    named = [exp.Alias(this=value, alias=_name(name)) for name, value in outputs.items()]
+    parts = dict(
+        zip(("this", "db", "catalog"), map(_name, table.rsplit(".", 2)[::-1]), strict=False)
+    )
+    query = exp.Select(expressions=[exp.Star(), *named]).from_(exp.Table(**parts), copy=False)
+    # Pretty printing would indent the line breaks within a value, too.
+    breaks = "\n" in str([table, model.schema]).replace("\\n", "\n")
+    text: str = query.sql(dialect=dialect, pretty=not breaks, copy=False)
+    return text
+
+
+def _name(name: str) -> Sql:
+    return exp.Identifier(this=_without_nul(name), quoted=True)
+
+
+def _without_nul(text: str) -> str:
+    if "\0" in text:
+        raise HornbeamError(f"SQL cannot hold the NUL character in {text!r}")
+    return text
+
+
+def _double(number: float) -> Sql:
+    """An exponent makes a double of it in the engines that would take it for a decimal."""
+    text = repr(float(np.clip(number, -sys.float_info.max, sys.float_info.max)))
+    literal = exp.Literal.number(
+        text.lstrip("-") if "e" in text else f"{text.lstrip('-').removesuffix('.0')}e0"
+    )
+    return exp.Neg(this=literal) if number < 0 else literal
+
+
+def _literal(value: Level) -> Sql:
+    if isinstance(value, str):
+        return exp.Literal.string(_without_nul(value))
+    if isinstance(value, bool):
+        return exp.Boolean(this=value)
+    return _double(value) if isinstance(value, float) else exp.Literal.number(value)
+
+
+def _joined(kind: Any, parts: Sequence[Sql]) -> Sql:
+    """Balanced, as engines limit the depth of an expression."""
+    if len(parts) > 8:
+        half = len(parts) // 2
+        parts = [_joined(kind, parts[:half]), _joined(kind, parts[half:])]
+    if len(parts) == 1:
+        return parts[0]
+    whole, *rest = (
+        exp.Paren(this=p) if isinstance(p, exp.Connector | exp.Add) else p for p in parts
+    )
+    for part in rest:
+        whole = kind(this=whole, expression=part)
+    return whole
+
+
+def _case(cases: Sequence[tuple[Sql, Sql]], otherwise: Sql, subject: Sql = None) -> Sql:
+    whens = [exp.If(this=when, true=then) for when, then in cases]
+    return exp.Case(this=subject, ifs=whens, default=otherwise) if whens else otherwise
+
+
+def _is_null(value: Sql) -> Sql:
+    return exp.Is(this=value, expression=exp.Null())
+
+
+class _Writer:
+    def __init__(self, model: Model, dialect: str) -> None:
+        self._model, self._schema, self._dialect = model, model.schema, dialect
+
+    def outputs(self, *, proba: bool) -> tuple[Sql, list[Sql]]:
+        model, form, classes = self._model, lower(self._model), self._schema.classes
+        labels = range(len(classes) if proba else 0)
+        if isinstance(form, Sum):
+            return self._cheapest(form), [self._rate(form, label) for label in labels]
+
+        def rate(label: int) -> Sql:
+            return self._branches(form, lambda part: _double(model.rates[part, label]))
+
+        answers = [classes[at] for at in model.verdicts] if classes else model.verdicts.tolist()
+        return self._branches(form, lambda part: _literal(answers[part])), list(map(rate, labels))
+
+    def _branches(self, form: Branches | int, answer: Callable[[int], Sql]) -> Sql:
+        if isinstance(form, int):
+            return answer(form)
+        cases = [(self._guard(guard), self._branches(then, answer)) for guard, then in form.cases]
+        return _case(cases, answer(form.otherwise))
+
+    def _cheapest(self, form: Sum) -> Sql:
+        costs, classes = form.costs(self._model), self._schema.classes
+
+        def cost(label: int) -> Sql:
+            return self._sum(costs, lambda vector: vector[label])
+
+        least = [cost(label) for label in range(len(classes))]
+        while len(least) > 1:
+            groups = (
+                least[at : at + _MOST_ARGUMENTS] for at in range(0, len(least), _MOST_ARGUMENTS)
+            )
+            name = "MIN" if self._dialect == "sqlite" else "LEAST"
+            least = [exp.Anonymous(this=name, expressions=g) if g[1:] else g[0] for g in groups]
+        cases = [(cost(at), _literal(label)) for at, label in enumerate(classes[:-1])]
+        answer = _case(cases, _literal(classes[-1]), least[0])
+        if form.otherwise is None:
+            return answer
+        default = classes[self._model.stakes.decide(form.otherwise[None])[0]]
+        return _case([(self._any_term(form), answer)], _literal(default))
+
+    def _rate(self, form: Sum, label: int) -> Sql:
+        rate = self._sum(form, lambda vector: vector[label])
+        if form.otherwise is None:  # the shares of a divided row sum to 1
+            return rate
+        total = exp.Paren(this=self._sum(form, np.sum))
+        rate = exp.Div(this=exp.Paren(this=rate), expression=total, typed=True)
+        return _case([(self._any_term(form), rate)], _double(form.otherwise[label]))
+
+    def _any_term(self, form: Sum) -> Sql:
+        guards = (Guard(tuple(factor.selector for factor in term)) for term, _ in form.terms)
+        return _joined(exp.Or, list(map(self._guard, guards)))
+
+    def _sum(self, form: Sum, amount: Callable[[Floats], Any]) -> Sql:
+        terms = [
+            self._term(factors, amount(vector)) for factors, vector in form.terms if amount(vector)
+        ]
+        base = [_double(amount(form.base))] if amount(form.base) or not terms else []
+        return _joined(exp.Add, base + terms)
+
+    def _term(self, factors: list[Factor], amount: float) -> Sql:
+        """The amount, if no known value fails, times the share of each value that is not known."""
+        if not factors:
+            return _double(amount)
+        guard = Guard(tuple(factor.selector.with_gap(factor.share > 0) for factor in factors))
+        shares = [
+            _case([(self._unknown(factor.selector.column), _double(factor.share))], _double(1))
+            for factor in factors
+            if 0 < factor.share < 1
+        ]
+        return _case(
+            [(self._guard(guard), _joined(exp.Mul, [_double(amount), *shares]))], _double(0)
+        )
+
+    def _unknown(self, index: int) -> Sql:
+        nominal = self._schema.columns[index].kind == "nominal"
+        none = Selector(index, levels=frozenset()) if nominal else Selector(index, above=math.inf)
+        return self._test(none.with_gap(True))
+
+    def _guard(self, guard: Guard) -> Sql:
+        return _joined(exp.Or if guard.any else exp.And, list(map(self._test, guard.selectors)))
+
+    def _test(self, selector: Selector) -> Sql:
+        column = self._schema.columns[selector.column]
+        if column.has_levels:
+            return self._level_test(column, selector)
+        bound = selector.at_most if selector.above is None else selector.above
+        if bound is None or bound == math.inf:
+            if (selector.above is None) == selector.gap:
+                return exp.Boolean(this=selector.gap)
+            gap = _is_null(self._value(column))
+            return gap if selector.gap else exp.Not(this=exp.Paren(this=gap))
+        if column.kind == "number":
+            kind: Any = exp.LTE if selector.above is None else exp.GT
+            limit = _double(double_bound(column, bound))
+        else:  # before the next day or microsecond, so that a time of day belongs to its day
+            kind, limit = (
+                exp.LT if selector.above is None else exp.GTE,
+                self._time(column, int(bound) + 1),
+            )
+        test = kind(this=self._value(column), expression=limit)
+        return _joined(exp.Or, [test, _is_null(self._value(column))]) if selector.gap else test
+
+    def _level_test(self, column: Column, selector: Selector) -> Sql:
+        """Values never seen go where gaps go, so a test that gaps pass names the levels that fail."""
+        levels = [column.levels[at] for at in passing_levels(self._schema, selector)[selector.gap]]
+        if not levels:
+            return exp.Boolean(this=selector.gap)
+        if any(isinstance(level, str) for level in column.levels):
+            levels = list(map(str, levels))
+        listed = exp.In(this=self._value(column), expressions=list(map(_literal, levels)))
+        if not selector.gap:
+            return listed
+        return _joined(
+            exp.Or, [exp.Not(this=listed), _is_null(exp.Column(this=_name(column.name)))]
+        )
+
+    def _value(self, column: Column) -> Sql:
+        value, dialect = exp.Column(this=_name(column.name)), self._dialect
+        if column.kind == "number" and dialect == "bigquery":
+            is_nan = exp.Anonymous(this="IS_NAN", expressions=[value.copy()])
+            return _case([(is_nan, exp.Null())], value)
+        if column.kind == "number" and dialect not in ("sqlite", "mysql"):  # these have no NaN
+            return exp.Nullif(this=value, expression=exp.cast(exp.Literal.string("NaN"), "double"))
+        if column.kind == "datetime" and dialect == "sqlite":
+            return exp.Anonymous(this="REPLACE", expressions=[value, _literal("T"), _literal(" ")])
+        texts = [level for level in column.levels if isinstance(level, str)]
+        if texts and dialect == "mysql":  # which would ignore case and trailing spaces
+            return exp.cast(value, "binary")
+        if texts and any(re.fullmatch(r"[-\d. :]+|true|false", text) for text in texts):
+            return exp.cast(value, "text")  # codes may be stored as numbers
+        return value
+
+    def _time(self, column: Column, ticks: int) -> Sql:
+        text = str(np.datetime64(ticks, "D" if column.kind == "date" else "us")).replace("T", " ")
+        if self._dialect == "sqlite":  # it has only text, in which a prefix comes first
+            return _literal(text.rstrip("0").rstrip(".") if "." in text else text)
+        if column.utc and column.kind != "date" and self._dialect != "mysql":
+            return exp.cast(_literal(f"{text}+00:00"), "timestamptz")
+        if self._dialect == "mysql" and column.kind != "date":
+            return exp.cast(_literal(text), "datetime(6)")
+        return exp.cast(_literal(text), "date" if column.kind == "date" else "timestamp")
