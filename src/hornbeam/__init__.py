@@ -29,7 +29,10 @@ if TYPE_CHECKING:
     from hornbeam.model.rules import Rules
     from hornbeam.model.tree import Tree
     from hornbeam.model.version_space import VersionSpace
+    from hornbeam.present.dot import to_dot
     from hornbeam.present.lattice import grid_svg, lattice_svg
+    from hornbeam.present.picture import to_svg
+    from hornbeam.present.report import report
     from hornbeam.read.files import read_table
 
 __version__ = "0.1.0"
@@ -56,10 +59,13 @@ __all__ = [
     "lattice_svg",
     "load",
     "read_table",
+    "report",
     "save",
+    "to_dot",
     "to_onnx",
     "to_python",
     "to_sql",
+    "to_svg",
     "trace",
 ]
 
@@ -85,7 +91,10 @@ _HOMES = {
     "model.rules": ("Rules",),
     "model.tree": ("Tree",),
     "model.version_space": ("VersionSpace",),
+    "present.dot": ("to_dot",),
     "present.lattice": ("grid_svg", "lattice_svg"),
+    "present.picture": ("to_svg",),
+    "present.report": ("report",),
 }
 
 

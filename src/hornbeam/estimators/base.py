@@ -87,6 +87,12 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             data, target, sample_weight, categorical=self.categorical, regression=self._regression
         )
 
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        """A notebook draws the model in place of scikit-learn's diagram, unless that is off."""
+        bundle: dict[str, str] = super()._repr_mimebundle_(**options)
+        drawn = "_fitted_" in vars(self) and "text/html" in bundle
+        return bundle | self._model._repr_mimebundle_() if drawn else bundle
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = True

@@ -104,6 +104,11 @@ class Model:
     def arrivals(self, table: Table, team: Team) -> Arrivals:
         raise NotImplementedError
 
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        from hornbeam.present.picture import notebook_bundle  # a layer above, so only on demand
+
+        return notebook_bundle(self)
+
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 

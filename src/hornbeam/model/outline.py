@@ -33,17 +33,27 @@ def headline(model: "Model", kind: str) -> str:
 
 def rule_lines(rules: "Rules") -> Iterator[str]:
     yield headline(rules, "rules")
-    votes = not rules.ordered and len(rules.complexes) > 1
-    n_shown = len(rules.classes) if votes else _CLASSES_SHOWN  # a reader needs every vote
     for at in range(len(rules.complexes) + 1):
-        words = "otherwise" if at else "always"
-        if at < len(rules.complexes):
-            words = "else if " if at and rules.ordered else "if "
-            words += complex_words(rules.schema, rules.complexes[at])
-        right, rows = rules.totals[at, rules.verdicts[at]], rules.weights[at]
-        accuracy = f", {math.floor(100 * right / rows + 1e-9)}% right" if rows else ""
-        yield f"{words} -> {_leaf(rules, at, accuracy, n_shown)}"
-    if votes:
+        yield f"{rule_words(rules, at)} -> {verdict_words(rules, at)} ({rule_support(rules, at)})"
+    yield from rule_remarks(rules)
+
+
+def rule_words(rules: "Rules", at: int) -> str:
+    if at == len(rules.complexes):
+        return "otherwise" if at else "always"
+    opening = "else if" if at and rules.ordered else "if"
+    return f"{opening} {complex_words(rules.schema, rules.complexes[at])}"
+
+
+def rule_support(rules: "Rules", at: int) -> str:
+    n_shown = len(rules.classes) if _votes(rules) else _CLASSES_SHOWN  # a reader needs every vote
+    right, rows = rules.totals[at, rules.verdicts[at]], rules.weights[at]
+    accuracy = f", {math.floor(100 * right / rows + 1e-9)}% right" if rows else ""
+    return support_words(rules, at, accuracy, n_shown)
+
+
+def rule_remarks(rules: "Rules") -> Iterator[str]:
+    if _votes(rules):
         yield (
             "Where several rules match, their class counts are added; a tie goes to the class "
             "with more training rows."
@@ -51,20 +61,28 @@ def rule_lines(rules: "Rules") -> Iterator[str]:
     yield from _footnotes(rules, "rule")
 
 
+def _votes(rules: "Rules") -> bool:
+    return not rules.ordered and len(rules.complexes) > 1
+
+
 def tree_lines(tree: "Tree") -> Iterator[str]:
     yield headline(tree, "tree")
     is_test = tree.nodes["column"] != LEAF
-    waiting = _branches(tree, 0, 0) if is_test[0] else [(0, 0, "always")]
+    waiting = branch_words(tree, 0, 0) if is_test[0] else [(0, 0, "always")]
     while waiting:
         node, depth, words = waiting.pop()
         indent = "|   " * min(depth, _DEEPEST_INDENT)
         line = f"{indent}[{depth}] {words}" if depth > _DEEPEST_INDENT else indent + words
         if is_test[node]:
             yield line
-            waiting += _branches(tree, node, depth + 1)
+            waiting += branch_words(tree, node, depth + 1)
         else:
-            yield f"{line} -> {_leaf(tree, node)}"
-    if (tree.nodes["gap"][is_test] == DIVIDED).any():
+            yield f"{line} -> {verdict_words(tree, node)} ({support_words(tree, node)})"
+    yield from tree_remarks(tree)
+
+
+def tree_remarks(tree: "Tree") -> Iterator[str]:
+    if (tree.nodes["gap"][tree.nodes["column"] != LEAF] == DIVIDED).any():
         yield (
             "A missing value, or anything else that no branch names, follows every branch in "
             "proportion to its rows."
@@ -85,7 +103,7 @@ def _footnotes(model: "Model", part: str) -> Iterator[str]:
     yield from map(printable, model.notes)
 
 
-def _branches(tree: "Tree", node: int, depth: int) -> list[tuple[int, int, str]]:
+def branch_words(tree: "Tree", node: int, depth: int) -> list[tuple[int, int, str]]:
     """A node's children with their wording, the first to be printed last."""
     first, complex_ = (
         tree.nodes[node]["first_child"],
@@ -114,20 +132,27 @@ def _leaves_several(tree: "Tree", selector: Selector) -> bool:
     return selector.levels is not None and len(levels) > len(selector.levels) + 1
 
 
-def _leaf(model: "Model", part: int, accuracy: str = "", n_shown: int = _CLASSES_SHOWN) -> str:
+def verdict_words(model: "Model", part: int) -> str:
+    classes = model.schema.classes
+    return as_text(classes[model.verdicts[part]]) if classes else _mean(model, part)
+
+
+def support_words(
+    model: "Model", part: int, accuracy: str = "", n_shown: int = _CLASSES_SHOWN
+) -> str:
     rows = counted(model.weights[part], "row") + accuracy
     classes = model.schema.classes
     if not classes:
-        return f"{_mean(model, part)} ({rows})"
+        return rows
     verdict, counts = model.verdicts[part], model.totals[part]
     if counts[verdict] == model.weights[part]:
-        return f"{as_text(classes[verdict])} ({rows})"
+        return rows
     present = np.flatnonzero(counts).tolist()
     present.sort(key=lambda label: (label != verdict, -counts[label]))
     shown = [f"{_amount(counts[at])} {as_text(classes[at])}" for at in present[:n_shown]]
     if len(present) > n_shown:
         shown.append(f"{_amount(counts[present[n_shown:]].sum())} other")
-    return f"{as_text(classes[verdict])} ({rows}: {', '.join(shown)})"
+    return f"{rows}: {', '.join(shown)}"
 
 
 def _mean(model: "Model", part: int) -> str:
