@@ -49,18 +49,25 @@ class Diagram:
             self.n_leaves[self.boxes[at].parent] += self.n_leaves[at]
 
     def folded(self, most_ends: float) -> set[int]:
-        """The boxes that stay shut when those with most rows are opened first."""
+        """The boxes that stay shut when the large and shallow ones are opened first."""
         shut = {at for at, children in enumerate(self.children) if children}
-        waiting, n_ends = [(0.0, 0)], 1
+        waiting, n_ends = [(0.0, 0, 1)], 1
         while waiting:
-            _, at = heapq.heappop(waiting)
+            _, at, depth = heapq.heappop(waiting)
             children = self.children[at]
             if children and (at == 0 or n_ends + len(children) - 1 <= most_ends):
                 shut.remove(at)
                 n_ends += len(children) - 1
                 for child in children:
-                    heapq.heappush(waiting, (-self.boxes[child].rows, child))
+                    heapq.heappush(waiting, (-self.boxes[child].rows / depth**3, child, depth + 1))
         return shut
+
+    def words_alone(self, at: int) -> str:
+        """An edge's words for where its sibling is out of sight, so "otherwise" says too little."""
+        box = self.boxes[at]
+        last_resort = box.words == "otherwise" or box.words.endswith("is missing or anything else")
+        pair = isinstance(self.model, Tree) and at and self.children[box.parent][1:] == [at]
+        return f"not ({self.boxes[box.parent + 1].words})" if last_resort and pair else box.words
 
     def way_to(self, at: int) -> list[int]:
         """A box and its ancestors."""

@@ -9,9 +9,9 @@ from hornbeam.model.outline import counted
 from hornbeam.present.diagram import Box, Diagram
 from hornbeam.present.lettering import LINE, width, wrap
 
-GUTTER, RADIUS = 34, 14
+GUTTER, RADIUS, INDENT = 30, 14, 10
 _THICKEST, _THINNEST, _SPACING = 24, 1.5, 5
-_ROOM_IN_TREE, _ROOM_IN_LIST, _ROOM_IN_CARD = 150, 520, 230
+_ROOM_IN_TREE, _ROOM_IN_LIST, _ROOM_IN_CARD = 160, 520, 230
 
 
 @dataclass
@@ -52,7 +52,7 @@ class Shape:
     @property
     def needed_stretch(self) -> float:
         lines = self.words if self.verdict else self.words + self.support
-        return math.ceil(max(map(width, lines))) + 10
+        return math.ceil(max(map(width, lines))) + INDENT + 6
 
     @property
     def right(self) -> float:

@@ -1,10 +1,12 @@
 """Measures and wraps text without a font: by widths that Arial and its likes do not exceed."""
 
+import re
 import unicodedata
 from functools import cache
 
 SIZE, LINE = 12, 15
 _BOLD = 1.14
+_BREAKS = tuple(map(re.compile, (" (?=and )", "[,:] | (?=or )", " ", "[-_]")))
 _EMS = {"iljtf.,:;'|!()[]{}/\\-Ir ": 0.34, "mwMW@%": 1.02, "<=>+~^": 0.6}
 
 
@@ -22,14 +24,22 @@ def width(text: str, *, bold: bool = False) -> float:
 
 
 def wrap(text: str, room: float) -> list[str]:
-    """Lines that, joined, are the text. They break after a space, or else within a long word."""
-    lines, start, space, used = [], 0, 0, 0.0
+    """Lines that, joined, are the text."""
+    lines, start, used = [], 0, 0.0
     for at, char in enumerate(text):
         used += SIZE * _ems(char)
-        if char == " ":
-            space = at + 1
-        elif used > room and at > start:
-            stop = space if space > start else at
+        while used > room and char != " " and at > start:
+            stop = _break(text, start, at)
             lines.append(text[start:stop])
             start, used = stop, width(text[stop : at + 1])
     return [*lines, text[start:]] if text else []
+
+
+def _break(text: str, start: int, limit: int) -> int:
+    """Between clauses if the line is then not too short, or else between words, or anywhere."""
+    for pattern in _BREAKS:
+        found = (match.end() for match in pattern.finditer(text, start, limit + len("and ")))
+        stop = max((end for end in found if end <= limit), default=start)
+        if stop - start > (limit - start) // 4:
+            return stop
+    return limit

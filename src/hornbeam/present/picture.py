@@ -11,7 +11,7 @@ from hornbeam.model.file import model_of
 from hornbeam.present.case import Walker
 from hornbeam.present.colours import GREY, Colours
 from hornbeam.present.diagram import Diagram
-from hornbeam.present.layout import GUTTER, RADIUS, Layout
+from hornbeam.present.layout import GUTTER, INDENT, RADIUS, Layout
 from hornbeam.present.lettering import LINE, SIZE, width, wrap
 from hornbeam.present.rendering import render
 
@@ -52,6 +52,7 @@ def drawing(
         "folded": folded,
         "path": path,
         "gutter": GUTTER,
+        "indent": INDENT,
         "radius": RADIUS,
         "leading": LINE,
         "size": SIZE,

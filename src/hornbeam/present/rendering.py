@@ -7,6 +7,13 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from hornbeam.model.conditions import as_text
 from hornbeam.model.outline import counted
 
+
+def _figure(number: float | None) -> str:
+    if number is None:
+        return "n/a"
+    return f"{number:,.0f}" if 1000 <= abs(number) < 1e15 else f"{number:.4g}"
+
+
 _TEMPLATES = Environment(
     loader=PackageLoader("hornbeam.present"),
     autoescape=True,
@@ -17,8 +24,8 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.filters |= {
     "px": lambda length: f"{length:.1f}".removesuffix(".0"),
-    "percent": lambda share: "n/a" if share is None or share != share else f"{share:.1%}",
-    "figure": lambda number: "n/a" if number is None or number != number else f"{number:,.6g}",
+    "percent": lambda share: "n/a" if share is None else f"{share:.1%}",
+    "figure": _figure,
     "as_text": as_text,
     "counted": counted,
 }

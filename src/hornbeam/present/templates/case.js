@@ -62,7 +62,7 @@
 
   function pathItem(end) {
     const leaf = leafOf(end), item = document.createElement("li");
-    const words = tree.wayTo(leaf).slice(1).map((box) => box.words).join("  \u203a  ");
+    const words = tree.wayTo(leaf).slice(1).map((box) => box.alone).join("  \u203a  ");
     const share = end.weight < 1 ? `${percent(end.weight)} of the case: ` : "";
     item.textContent = `${share}${words}  \u2192  ${leaf.verdict} (${leaf.support})`;
     return item;
@@ -87,7 +87,7 @@
     const values = Object.fromEntries(fields.map((field) => [field.dataset.column, read(field)]));
     const wrong = fields.filter((field) => values[field.dataset.column] === null);
     for (const field of fields) field.setAttribute("aria-invalid", wrong.includes(field));
-    if (wrong.length) return show("", `Write ${wrong[0].name} as ${wrong[0].placeholder}.`, []);
+    if (wrong.length) return show("", `Write ${wrong[0].dataset.name} as ${wrong[0].placeholder}.`, []);
     const { verdict, rates, ends } = decide(values);
     show(verdict, rates ? likeliest(rates) : "", ends);
   }
