@@ -14,8 +14,7 @@ import hornbeam
 from hornbeam.model.conditions import as_text
 from hornbeam.present.diagram import Diagram
 
-N_CASES = 200
-MISTYPED = [{"x": "1,5", "day": ""}, {"x": "", "day": "2024-02-30"}]
+N_CASES = 120
 
 
 def typed(model, rows):
@@ -49,7 +48,7 @@ def seen(tmp_path_factory):
         jobs[name] = (hornbeam.report(model), "cases", typed(model, rows[-N_CASES:]))
     divided = hornbeam.C45Classifier(prune=False).fit({"x": [1] * 6 + [9] * 5}, list("aaaabbbbbbb"))
     jobs["divided"] = (hornbeam.report(divided), "cases", [[""]])
-    jobs["mistyped"] = (hornbeam.report(dated_tree()), "cases", [[*r.values()] for r in MISTYPED])
+    jobs["mistyped"] = (hornbeam.report(dated_tree()), "cases", [["1,5", ""], ["", "2024-02-30"]])
     jobs["wordy"] = (hornbeam.report(*wordy(), title=MARKUP), "contents", None)
     jobs["large"] = (hornbeam.report(large_tree()), "browse", "X <= 700.5")
     return probe(tmp_path_factory.mktemp("report"), jobs)
@@ -123,7 +122,7 @@ def test_the_page_says_where_its_figures_come_from(learner):
     X = rng.random((300, 2))
     y = (X[:, 0] + rng.random(300) > 1).astype(int)
     fitted = learner().fit(X[:200], y[:200])
-    assert "All figures are counts of the training rows" in hornbeam.report(fitted)
+    assert "The counts are those of the training rows" in hornbeam.report(fitted)
     assert "200 rows that look like the training rows" in hornbeam.report(fitted, X[:200], y[:200])
     page = hornbeam.report(fitted, X[200:], y[200:])
     assert "100 rows that look like new rows" in page

@@ -35,4 +35,5 @@ def report(
         raise OptionError("--weight names a column of DATA, but there is no DATA")
     check_output(out, model, *filter(None, [data]))
     loaded = load(model)
-    emit(out, [page(loaded, data and evaluate_file(loaded, data, reading, weight), title)])
+    evaluation = None if data is None else evaluate_file(loaded, data, reading, weight)
+    emit(out, [page(loaded, evaluation, title)])

@@ -1,4 +1,4 @@
-"""Follows one row through a model's table of steps: here for a picture, and in the report's form."""
+"""Follows one row through a model's table of steps, for a picture or for the report's form."""
 
 import math
 from collections.abc import Mapping

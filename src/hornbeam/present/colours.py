@@ -34,7 +34,8 @@ class Colours:
             self.legend = [(BLUE, "rows of the class predicted there"), (GREY, "other rows")]
         else:
             self._least, self._most = float(model.verdicts.min()), float(model.verdicts.max())
-            self.legend = [(BLUE, f"mean, from {self._least:.4g} (empty) to {self._most:.4g}")]
+            span = f"from {self._least:.6g} (empty) to {self._most:.6g} (full)"
+            self.legend = [(BLUE, f"the mean, {span}")]
 
     def of(self, box: Box) -> str:
         """The colour of the edge that leads to a box."""

@@ -6,7 +6,7 @@ from functools import cache
 
 SIZE, LINE = 12, 15
 _BOLD = 1.14
-_BREAKS = tuple(map(re.compile, (" (?=and )", "[,:] | (?=or )", " ", "[-_]")))
+_BREAKS = tuple(map(re.compile, (" (?=and )", "[,:] | (?=or )", "(?<![<=>]) ", " ", "[-_]")))
 _EMS = {"iljtf.,:;'|!()[]{}/\\-Ir ": 0.34, "mwMW@%": 1.02, "<=>+~^": 0.6}
 
 

@@ -74,6 +74,8 @@ const tree = (() => {
 
   const fitting = () => Math.min((frame.clientWidth - 24) / width, 1.15);
 
+  const showRoot = () => frame.scrollTo(0, root.y * scale - frame.clientHeight / 2);
+
   function centre(box) {
     const x = (box.x + box.stretch) * scale, y = box.y * scale;
     frame.scrollTo(x - frame.clientWidth / 2, y - frame.clientHeight / 2);
@@ -89,7 +91,7 @@ const tree = (() => {
   function foldAll(isFolded) {
     boxes.forEach((box, at) => (box.folded = isFolded(at)));
     draw();
-    frame.scrollTo(0, root.y * scale - frame.clientHeight / 2);
+    showRoot();
   }
 
   function wayTo(box) {
@@ -99,8 +101,9 @@ const tree = (() => {
   }
 
   function reveal(ends) {
-    for (const end of ends) wayTo(end).slice(0, -1).forEach((box) => (box.folded = false));
-    draw();
+    const shut = ends.flatMap(wayTo).filter((box) => box.folded && !ends.includes(box));
+    for (const box of shut) box.folded = false;
+    if (shut.length) draw();
     if (ends.length) centre(ends[0]);
   }
 
@@ -162,6 +165,6 @@ const tree = (() => {
 
   actions.overview();
   zoom(Math.max(fitting(), 0.75)); // any smaller is hard to read
-  actions.overview();
+  showRoot();
   return { leaves: new Map(boxes.map((box) => [box.part, box])), wayTo, showPath };
 })();
