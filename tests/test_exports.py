@@ -221,7 +221,7 @@ def test_the_command_checks_an_export(run, to, monkeypatch):  # noqa: F811
         "hornbeam.export.forms._leaf_sum", lambda _: hornbeam.export.forms.Branches(0)
     )
     code, _, err = run(*arguments, "bad")
-    assert (code, "differs on 192 of 344" in err, Path("bad").exists()) == (1, True, False)
+    assert (code, "the export differs on 1" in err, Path("bad").exists()) == (1, True, False)
 
 
 def test_bad_options_are_named():

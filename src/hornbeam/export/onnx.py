@@ -82,7 +82,7 @@ class _Graph:
 
 
 def _encoded(graph: _Graph, name: str, column: Column) -> str:
-    """Doubles as the model encodes them: a level's place, or NaN for a gap or a value never seen."""
+    """Doubles as the model encodes them: a level's place, or NaN for a gap or unseen value."""
     places = np.append(np.arange(len(column.levels), dtype=np.float64), np.nan)
     if input_type(column) is object:
         keys = list(map(str, column.levels))
@@ -106,7 +106,7 @@ def _encoded(graph: _Graph, name: str, column: Column) -> str:
 
 
 def _walk(graph: _Graph, program: Program, cells: str, used: list[int]) -> tuple[str, str]:
-    """Take steps until every row is at an end. Returns the ends and their weights, rows x starts."""
+    """Take steps until every row is at an end. Returns the ends and weights, rows x starts."""
     table = dict(zip(Step._fields, map(np.array, zip(*program.steps, strict=True)), strict=True))
     table["column"] = np.searchsorted(used, table["column"])
     body = _Graph(f"{graph.prefix}step", graph)
@@ -131,7 +131,8 @@ def _walk(graph: _Graph, program: Program, cells: str, used: list[int]) -> tuple
     after = body.op("Where", passes, step["passed"], step["failed"])
     left = body.op("Mul", weight, body.op("Where", gap, step["share"], 1.0))
     more = body.op("GreaterOrEqual", body.op("ReduceMax", after, keepdims=0), program.n_ends)
-    info, grid = helper.make_tensor_value_info, ["rows", len(program.starts)]
+    info = helper.make_tensor_value_info
+    grid: list[Any] = ["rows", len(program.starts)]
     loop = helper.make_graph(
         body.nodes,
         "step",

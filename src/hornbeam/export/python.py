@@ -16,7 +16,18 @@ from hornbeam.model.base import Model
 from hornbeam.model.conditions import Selector, time_text
 from hornbeam.model.file import model_of
 
-_TAKEN = {*dir(builtins), "row", "terms", "datetime", "math", "decide", "predict", "predict_proba"}
+_TAKEN = {
+    *dir(builtins),
+    "row",
+    "terms",
+    "base",
+    "otherwise",
+    "datetime",
+    "math",
+    "decide",
+    "predict",
+    "predict_proba",
+}
 
 
 def to_python(model: Any) -> str:
@@ -74,7 +85,7 @@ class _Writer:
                 "def predict_proba(row):\n    return dict(zip(CLASSES, decide(row)[1]))"
             )
         top = [
-            '"""A model learnt by Hornbeam. A row is a dict by column, with None or NaN for a gap."""',
+            '"""A model learnt by Hornbeam. A row is a dict by column; None or NaN is a gap."""',
             "import datetime\nimport math",
             f"TARGET = {self._schema.target!r}\nCLASSES = {list(self._schema.classes)!r}",
         ]
@@ -101,7 +112,8 @@ class _Writer:
         stakes, n_classes = self._model.stakes, len(self._schema.classes)
         costs = None if stakes.are_equal else stakes.expected_costs(np.eye(n_classes)).tolist()
         otherwise = None if form.otherwise is None else form.otherwise.tolist()
-        yield f"return _vote(terms, base={form.base.tolist()}, otherwise={otherwise}, costs={costs})"
+        yield f"base, otherwise = {form.base.tolist()}, {otherwise}"
+        yield f"return _vote(terms, base, otherwise, costs={costs})"
 
     def _factor(self, factor: Factor) -> str:
         if factor.share in (0, 1):

@@ -46,9 +46,7 @@ def to_sql(model: Any, table: str = "data", dialect: str = "duckdb", *, proba: b
         zip(("this", "db", "catalog"), map(_name, table.rsplit(".", 2)[::-1]), strict=False)
     )
     query = exp.Select(expressions=[exp.Star(), *named]).from_(exp.Table(**parts), copy=False)
-    # Pretty printing would indent the line breaks within a value, too.
-    breaks = "\n" in str([table, model.schema]).replace("\\n", "\n")
-    text: str = query.sql(dialect=dialect, pretty=not breaks, copy=False)
+    text: str = query.sql(dialect=dialect, pretty=True, copy=False)
     return text
 
 
@@ -208,7 +206,7 @@ class _Writer:
         return _joined(exp.Or, [test, _is_null(self._value(column))]) if selector.gap else test
 
     def _level_test(self, column: Column, selector: Selector) -> Sql:
-        """Values never seen go where gaps go, so a test that gaps pass names the levels that fail."""
+        """Unseen values go where gaps go, so a test that gaps pass names the levels that fail."""
         levels = [column.levels[at] for at in passing_levels(self._schema, selector)[selector.gap]]
         if not levels:
             return exp.Boolean(this=selector.gap)
