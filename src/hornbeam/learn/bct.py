@@ -51,10 +51,11 @@ class BCT(TreeLearner):
             self._whole("cv", least=2)
 
     def _fit(self, job: Job) -> Fitted:
-        syllabus, totals = Syllabus(job), job.examples.class_totals()
+        plain = self.significance is not None or not self.prune
+        syllabus, totals = Syllabus(job, pool_rare_levels=not plain), job.examples.class_totals()
         min_leaf = self._limit("min_samples_leaf", job.examples, trivial=1)
         habit = Habit(int(self.max_selectors), int(self.star_size), self._depth_limit(), min_leaf)
-        if self.significance is not None or not self.prune or np.count_nonzero(totals) < 2:
+        if plain or np.count_nonzero(totals) < 2:
             return Fitted(self._tree(self._plain(job, syllabus, habit), job))
         quick = habit._replace(
             bins=BINS, sample=_SAMPLE, seed=self.seed(), margin=_MARGIN, set_charge=1.0

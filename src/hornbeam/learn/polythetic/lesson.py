@@ -11,6 +11,8 @@ from hornbeam.learn.complexes.layout import Codes
 from hornbeam.learn.folds import holds_frequencies
 from hornbeam.learn.learner import Job
 
+_MANY_LEVELS, _RARE = 32, 2
+
 
 class Lesson(NamedTuple):
     coded: Coded
@@ -32,8 +34,10 @@ class Lesson(NamedTuple):
 class Syllabus:
     """A job's distinct rows, in an order that does not depend on the table's."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, *, pool_rare_levels: bool) -> None:
         examples, coded = job.examples, code_table(job.examples, job.team)
+        if pool_rare_levels:
+            _pool_rare_levels(coded, examples.weights)
         self._order, _, rows = line_up(coded.matrix, examples.targets, 0)
         # Row by row in memory, since a node's search reads all columns of a few rows.
         self.coded = coded._replace(matrix=np.ascontiguousarray(coded.matrix[rows]))
@@ -70,6 +74,15 @@ class Syllabus:
         weights = lesson.observed[rows] / copies[rows]
         coded = self.coded._replace(matrix=self.coded.matrix[rows])
         return Lesson(coded, self.labels[rows], weights, weights, self.unit, lesson.costs)
+
+
+def _pool_rare_levels(coded: Coded, weights: Floats) -> None:
+    """In a column of many levels, those of a row or two go with the gaps. A list of them would
+    only name the rows."""
+    for at, column in enumerate(coded.schema.columns):
+        if column.kind == "nominal" and len(column.levels) >= _MANY_LEVELS:
+            codes = coded.matrix[:, at]
+            codes *= (np.bincount(codes, weights) > _RARE)[codes]
 
 
 def _steering_says_it_all(costs: tuple[tuple[float, ...], ...]) -> bool:
