@@ -23,7 +23,7 @@ BUDGETS = (5, 10, 20)
 LEAST_RATE = 1e-3  # In log loss, so that one certain mistake is not infinite.
 LEARNERS = {
     "BCT": ours("BCTClassifier"),
-    "BCT, plain at 0.01": ours("BCTClassifier", significance=0.01),
+    "BCT, plain": ours("BCTClassifier", significance=0.01),
     "CART": ours("CARTClassifier"),
     "C4.5": ours("C45Classifier"),
     "ID3": ours("ID3Classifier"),

@@ -18,8 +18,9 @@ def plot_summaries(
         for name, (size, accuracy) in points.items():
             colour, place = COLOURS.get(name, COLOURS[group]), (size, 100 * accuracy)
             axes.plot(*place, marker, color=colour)
-            below = {"xytext": (-5, -11), "ha": "right"} if group == "peer" else {"xytext": (5, 3)}
-            axes.annotate(name, place, textcoords="offset points", color=colour, **below)
+            offset = (-5, -11) if group == "peer" else (0, -14) if "," in name else (3, 5)
+            side = "right" if group == "peer" else "left"
+            axes.annotate(name, place, offset, textcoords="offset points", color=colour, ha=side)
     for name, points in curves.items():
         sizes, accuracies = zip(*points, strict=True)
         colour, label = COLOURS.get(name, COLOURS["own"]), f"{name} on a budget of 5, 10 and 20"
