@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from benchmarks import concepts, external, memory, startup, tables
+from benchmarks import concepts, external, memory, reasons, startup, tables
 from benchmarks.boosters import BOOSTERS, DEPTH
 from benchmarks.estimators import Learner, cart_pair, ours
 from benchmarks.tables import COLUMNS, Table
@@ -41,6 +41,7 @@ def all_cases(data: Path | None, scale: float) -> list[Case]:
         *_public_cases(data, scale),
         *_rule_cases(data, scale),
         *_concept_cases(large),
+        *_reason_cases(data, scale),
         *_small_cases(),
         *_memory_cases(large),
         *_startup_cases(),
@@ -128,6 +129,17 @@ def _concept_cases(rows: int) -> Iterator[Case]:
             work = f"{estimator}, {positives} positives, {rows:,} x {concepts.COLUMNS} nominal"
             fit = partial(concepts.time_concept, estimator, rows, positives)
             yield Case(f"{name}-{positives}", work, fit, (peer,))
+
+
+def _reason_cases(data: Path | None, scale: float) -> Iterator[Case]:
+    for name in ("adult", "letter"):
+        table = partial(tables.public, data, name, scale)
+        for learner in ("BCT", "C45", "CART", "CN2", "AQ"):
+            time = partial(reasons.time_file, Learner(ours(f"{learner}Classifier"), table))
+            peer = Peer("`predict` alone", partial(time, reasons=False), slowdown=5)
+            work = f"`predict --reasons`, CPU time, {learner}, {name} as CSV"
+            measure = partial(time, reasons=True)
+            yield Case(f"reasons-{learner.lower()}-{name}", work, measure, (peer,))
 
 
 def _small_cases() -> Iterator[Case]:

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
         CARTRegressor,
         ID3Classifier,
     )
+    from hornbeam.evaluate.comparison import compare
+    from hornbeam.evaluate.scores import assess
     from hornbeam.export.onnx import to_onnx
     from hornbeam.export.python import to_python
     from hornbeam.export.sql import to_sql
@@ -30,6 +32,8 @@ if TYPE_CHECKING:
     from hornbeam.model.tree import Tree
     from hornbeam.model.version_space import VersionSpace
     from hornbeam.present.lattice import grid_svg, lattice_svg
+    from hornbeam.present.reasons import explain
+    from hornbeam.present.rule_text import to_rules
     from hornbeam.read.files import read_table
 
 __version__ = "0.1.0"
@@ -52,6 +56,9 @@ __all__ = [
     "TooLargeError",
     "Tree",
     "VersionSpace",
+    "assess",
+    "compare",
+    "explain",
     "grid_svg",
     "lattice_svg",
     "load",
@@ -59,6 +66,7 @@ __all__ = [
     "save",
     "to_onnx",
     "to_python",
+    "to_rules",
     "to_sql",
     "trace",
 ]
@@ -76,6 +84,10 @@ _HOMES = {
         "CARTRegressor",
         "ID3Classifier",
     ),
+    "evaluate.comparison": ("compare",),
+    "evaluate.scores": ("assess",),
+    "present.reasons": ("explain",),
+    "present.rule_text": ("to_rules",),
     "model.concepts.notation": ("Interval",),
     "model.conjunction": ("Conjunction",),
     "export.onnx": ("to_onnx",),

@@ -9,16 +9,18 @@ from typing import Annotated
 import typer
 
 import hornbeam
+from hornbeam.cli.explain import explain
 from hornbeam.cli.export import export
 from hornbeam.cli.fit import fit
 from hornbeam.cli.inspect import inspect
+from hornbeam.cli.judge import compare, evaluate
 from hornbeam.cli.terminal import notice
 from hornbeam.cli.trace import trace
 from hornbeam.cli.use import predict, show
 from hornbeam.errors import HornbeamError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for command in (fit, predict, show, inspect, trace, export):
+for command in (fit, predict, show, evaluate, compare, explain, inspect, trace, export):
     app.command()(command)
 
 

@@ -37,6 +37,7 @@ def fit(
     """Learn a model from DATA and print it, with its accuracy on rows that it did not see."""
     from hornbeam.evaluate.estimate import estimate, fits_needed
     from hornbeam.model.file import save
+    from hornbeam.present.judgement import missed_class_advice
 
     check_output(out, data)
     examples = load_examples(data, reading, roles)
@@ -50,19 +51,20 @@ def fit(
     print(_as_json(model, found) if as_json else _in_words(model, found), flush=True)
     for note in model.notes:
         notice(note)
+    if found and (advice := missed_class_advice(model, found, costs=chosen.takes("costs"))):
+        notice(advice)
     if out is not None:
         notice(f"Saved the model to {out}.")
 
 
 def _in_words(model: "Model", found: "Estimate | None") -> str:
+    from hornbeam.evaluate.comparison import method_words
     from hornbeam.model.version_space import VersionSpace
 
     words = str(dataclasses.replace(model, notes=()))
     if found is None:
         return words
-    method = f"{found.folds}-fold cross-validation"
-    if found.folds == 1:
-        method = f"a separate fit, on {found.rows:,} held-out rows"
+    method = method_words(found.folds, found.rows)
     if isinstance(model, VersionSpace):
         method += "; an undecided row is predicted negative"
     if model.schema.classes:
@@ -82,6 +84,7 @@ def _as_json(model: "Model", found: "Estimate | None") -> str:
         "baseline": found and found.baseline,
         "folds": found and found.folds,
         "held_out_rows": found and found.rows,
+        "recall": found and {str(each.label): each.recall for each in found.classes(model.schema)},
         "model": str(model),
     }
     return json.dumps(report, indent=1)

@@ -2,19 +2,16 @@
 
 import csv
 import json
-from importlib import import_module
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from hornbeam.errors import OptionError
+from hornbeam.learn.catalogue import LearnerName, learner_class
 
 if TYPE_CHECKING:
     from hornbeam.learn.learner import Learner
 
-LearnerName: TypeAlias = Literal[
-    "bct", "c45", "cart", "id3", "cn2", "aq", "find-s", "candidate-elimination"
-]
 LearnerOption = Annotated[
     LearnerName | None, typer.Option(help="By default bct, or cart for a numeric target.")
 ]
@@ -22,10 +19,7 @@ LearnerOption = Annotated[
 
 def make_learner(name: LearnerName | None, given: dict[str, Any], *, regression: bool) -> "Learner":
     name = name or ("cart" if regression else "bct")
-    module = import_module(f"hornbeam.learn.{name.replace('-', '_')}")
-    title = name.title().replace("-", "") if "-" in name else name.upper()
-    kind: type[Learner] = getattr(module, title)
-    options = {key: _parsed(key, value) for key, value in given.items() if value is not None}
+    kind, options = learner_class(name), parsed_options(given)
     for key in options:
         if not kind.takes(key):
             raise OptionError(f"--{key.replace('_', '-')} does not apply to --learner {name}")
@@ -34,6 +28,10 @@ def make_learner(name: LearnerName | None, given: dict[str, Any], *, regression:
     if regression:
         options.setdefault("criterion", "squared_error")
     return kind(**options)
+
+
+def parsed_options(given: dict[str, Any]) -> dict[str, Any]:
+    return {key: _parsed(key, value) for key, value in given.items() if value is not None}
 
 
 def _parsed(key: str, value: Any) -> Any:

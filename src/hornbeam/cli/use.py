@@ -5,21 +5,36 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from hornbeam.cli import options
+from hornbeam.cli.reports import json_text
 from hornbeam.cli.terminal import check_output, emit
 
 if TYPE_CHECKING:
+    from hornbeam.model.base import Model
     from hornbeam.read.options import Reading
 
 
 def show(
     model: options.ModelFile,
     as_json: Annotated[bool, typer.Option("--json", help="Print it as JSON.")] = False,
+    rules: Annotated[bool, typer.Option("--rules", help="Print a tree as rules.")] = False,
 ) -> None:
     """Print a saved model in words."""
     from hornbeam.model.file import dumps, load
 
-    tree = load(model)
-    print(dumps(tree).decode().rstrip() if as_json else tree, flush=True)
+    found = load(model)
+    if rules:
+        print(_as_rules(found, as_json=as_json), flush=True)
+    else:
+        print(dumps(found).decode().rstrip() if as_json else found, flush=True)
+
+
+def _as_rules(model: "Model", *, as_json: bool) -> str:
+    from hornbeam.present.regions import Regions
+    from hornbeam.present.rule_text import list_rules, to_rules
+
+    if as_json:
+        return json_text([rule._asdict() for rule in list_rules(Regions(model))])
+    return to_rules(model)
 
 
 @options.with_groups(reading=options.layout_options)
@@ -29,6 +44,7 @@ def predict(
     data: options.Data,
     out: options.Out = None,
     proba: Annotated[bool, typer.Option("--proba", help="Add each class's probability.")] = False,
+    reasons: Annotated[bool, typer.Option("--reasons", help="Add each row's reason.")] = False,
     n_jobs: Annotated[int | None, typer.Option(help="Threads; by default, all cores.")] = None,
     reading: "Reading",
 ) -> None:
@@ -38,6 +54,10 @@ def predict(
     """
     from hornbeam.evaluate.predictions import predictions_csv
     from hornbeam.model.file import load
+    from hornbeam.present.regions import Regions
+    from hornbeam.present.summaries import Summariser
 
     check_output(out, model, data)
-    emit(out, predictions_csv(load(model), data, reading, proba=proba, n_jobs=n_jobs))
+    found = load(model)
+    why = Summariser(Regions(found)) if reasons else None
+    emit(out, predictions_csv(found, data, reading, proba=proba, n_jobs=n_jobs, reasons=why))

@@ -2,11 +2,15 @@
 
 import dataclasses
 import math
+import time
 from typing import NamedTuple
 
 import numpy as np
 
+from hornbeam.arrays import Array, Floats
 from hornbeam.data.examples import Examples
+from hornbeam.data.schema import Schema
+from hornbeam.evaluate.scores import ClassResult, class_results, cross_table
 from hornbeam.learn.folds import DealtFolds
 from hornbeam.learn.learner import Learner
 from hornbeam.progress import Progress, silent
@@ -16,11 +20,35 @@ from hornbeam.threads import Team, thread_count
 _HOLDOUT_FROM = 10_000
 
 
+class Trial(NamedTuple):
+    """One fit, and what it gave for the rows that were held out of it."""
+
+    targets: Array
+    answers: Array
+    losses: Floats  # 1 for a mistake, or the squared error
+    weights: Floats
+    baseline_loss: float
+    conditions: int
+    seconds: float
+
+
 class Estimate(NamedTuple):
     score: float  # accuracy, or the root mean squared error of a regression
     baseline: float  # the same, for always giving the commonest class or the mean
     folds: int  # 1 for a holdout
     rows: int  # held out in all
+    trials: list[Trial]
+
+    def confusion(self, n_classes: int) -> Floats:
+        shape = n_classes, n_classes
+        tables = (
+            cross_table(each.targets, each.answers, each.weights, shape) for each in self.trials
+        )
+        return sum(tables, np.zeros(shape))
+
+    def classes(self, schema: Schema) -> tuple[ClassResult, ...]:
+        labels = schema.classes
+        return class_results(labels, self.confusion(len(labels))) if labels else ()
 
 
 def fits_needed(examples: Examples) -> int:
@@ -38,22 +66,27 @@ def estimate(learner: Learner, examples: Examples, progress: Progress = silent) 
     # A small table gives threads too little to share, so they take a fold each.
     each = learner if holdout else dataclasses.replace(learner, n_jobs=1)
 
-    def score(fold: int) -> tuple[float, float, float]:
+    def score(fold: int) -> Trial:
         def advance(share: float) -> None:
             team.check()
             progress(share / n_fits)
 
         train, test = (examples.weighted(weights) for weights in folds[fold])
+        began = time.perf_counter()
         model = each.fit(train, advance).model
+        seconds = time.perf_counter() - began
         answers = model.answers(model.arrivals(test.table, Team()))
         usual = train.class_totals().argmax() if classify else model.verdicts[0]
         own, base = (
-            (guesses != test.targets if classify else (guesses - test.targets) ** 2) @ test.weights
+            1.0 * (guesses != test.targets) if classify else (guesses - test.targets) ** 2
             for guesses in (answers, usual)
         )
-        return float(own), float(base), float(test.weights.sum())
+        size, baseline = model.n_conditions, float(base @ test.weights)
+        return Trial(test.targets, answers, own, test.weights, baseline, size, seconds)
 
     with Team(1 if holdout else thread_count(learner.n_jobs)) as team:
-        *losses, weight = np.sum(team.map(score, range(n_fits)), axis=0).tolist()
+        trials = team.map(score, range(n_fits))
+    sums = [(t.losses @ t.weights, t.baseline_loss, t.weights.sum()) for t in trials]
+    *losses, weight = np.sum(sums, axis=0).tolist()
     own, base = (1 - loss / weight if classify else math.sqrt(loss / weight) for loss in losses)
-    return Estimate(own, base, n_fits, round(weight))
+    return Estimate(own, base, n_fits, round(weight), trials)

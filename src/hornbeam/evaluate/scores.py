@@ -89,6 +89,9 @@ def evaluate(model: Any, X: Any, y: Any, sample_weight: Any = None) -> Evaluatio
     return score_arrivals(model, arrivals, targets, read_weights(sample_weight, len(targets)))
 
 
+assess = evaluate  # the public name, since `hornbeam.evaluate` is this package
+
+
 def evaluate_file(
     model: Model, path: Place, reading: Reading, weight: str | None = None
 ) -> Evaluation:
@@ -249,12 +252,13 @@ def _regression(model: Model, found: _Outcomes, weights: Floats) -> Evaluation:
         return replace(own, mean=share(sums[part], rows[part]), rmse=squared and squared**0.5)
 
     leaves = deciding_parts(model)
-    same_mean = bool(abs(mean - model.totals[0, MEAN]) <= 1e-6 * spread + 1e-12 * abs(mean))
+    recorded = model.totals[leaves, MEAN] * rows[leaves]
+    same_means = np.allclose(sums[leaves], recorded, rtol=1e-9, atol=1e-6 * spread)
     return Evaluation(
         target=model.schema.target,
         rows=float(weights.sum()),
         unlabelled=0,
-        looks_like_training=same_mean and np.allclose(rows[leaves], model.weights[leaves]),
+        looks_like_training=same_means and np.allclose(rows[leaves], model.weights[leaves]),
         baseline=spread,
         parts=tuple(map(result, leaves)),
         rmse=rmse,

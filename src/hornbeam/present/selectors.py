@@ -1,0 +1,61 @@
+"""Selectors as sets of values: who passes one, and what two have in common."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from hornbeam.arrays import Bools, Floats
+from hornbeam.data.schema import Column
+from hornbeam.model.concepts.constraints import comparable
+from hornbeam.model.conditions import Complex, Selector
+
+
+def passes(column: Column, selector: Selector, values: Floats) -> Bools:
+    """For encoded values, at the width at which `predict` compares them."""
+    values = comparable(column, values)
+    gaps = np.isnan(values)
+    if selector.levels is not None:
+        table = np.zeros(len(column.levels) + 1, bool)
+        table[list(selector.levels)], table[-1] = True, selector.gap
+        return table.take(np.where(gaps, -1, values).astype(np.intp))
+    passed = ~gaps
+    if selector.above is not None:
+        passed &= values > selector.above
+    if selector.at_most is not None:
+        passed &= values <= selector.at_most
+    return passed | gaps if selector.gap else passed
+
+
+def meet(column: Column, one: Selector | None, other: Selector) -> Selector:
+    """What passes both, in one form for each set of values. None passes everything."""
+    one = one or other
+    at, gap = other.column, one.gap and other.gap
+    if column.kind == "nominal":
+        return Selector(at, levels=_levels(column, one) & _levels(column, other), gap=gap)
+    above = max((s.above for s in (one, other) if s.above is not None), default=None)
+    at_most = min((s.at_most for s in (one, other) if s.at_most is not None), default=math.inf)
+    if above is not None and above >= at_most:
+        return Selector(at, above=math.inf, gap=gap)
+    return Selector(
+        at, above, None if at_most == math.inf and above is not None else at_most, gap=gap
+    )
+
+
+def _levels(column: Column, selector: Selector) -> frozenset[int]:
+    if selector.levels is not None:
+        return selector.levels
+    return frozenset(() if selector.above == math.inf else range(len(column.levels)))
+
+
+def is_empty(selector: Selector) -> bool:
+    return not selector.gap and (selector.above == math.inf or selector.levels == frozenset())
+
+
+def single_conditions(complex_: Complex) -> Complex:
+    """An interval becomes two bounds, so that each condition has an opposite."""
+    parts: list[Selector] = []
+    for one in complex_:
+        interval = one.above is not None and one.at_most is not None
+        parts += [replace(one, at_most=None), replace(one, above=None)] if interval else [one]
+    return tuple(parts)
