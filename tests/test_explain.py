@@ -1,6 +1,7 @@
 """Reasons, flips and rules agree with `predict`, on awkward models and rows of every learner."""
 
 import io
+import itertools
 import json
 import math
 from pathlib import Path
@@ -156,3 +157,37 @@ def test_names_stay_text(run):  # noqa: F811
         for form in ([], ["--json"]):
             code, out, _ = run(command[0], "m.json", command[1], *form)
             assert (code, out.replace("\n", "").isprintable()) == (0, True)
+
+
+def test_a_flip_changes_the_fewest_columns():
+    rng = np.random.default_rng(0)
+    X = np.array(list(itertools.product(range(3), repeat=4)), float)
+    tree = hornbeam.BCTClassifier(prune=False).fit(X, X.sum(axis=1) + rng.random(len(X)) > 6)
+    answers = tree.predict(X)
+    fewest = [
+        (X[answers != answer] != row).sum(axis=1).min()
+        for row, answer in zip(X, answers, strict=True)
+    ]
+    assert [len(reason.flip.changes) for reason in hornbeam.explain(tree, X)] == fewest
+    assert max(fewest) > 1
+
+
+@pytest.mark.parametrize("kind", [hornbeam.BCTClassifier, hornbeam.CN2Classifier])
+def test_a_flip_past_the_limit_on_trials_is_still_checked(kind, monkeypatch):
+    monkeypatch.setattr("hornbeam.present.flips._MOST_TRIALS", 0)
+    X = np.array(list(itertools.product(range(3), repeat=4)), float)
+    model = kind(prune=False).fit(X, X.sum(axis=1) > 5)
+    flips = [reason.flip for reason in hornbeam.explain(model, X)]
+    after = [
+        [flip.changes.get(f"x{at}", x) for at, x in enumerate(row)]
+        for flip, row in zip(flips, X, strict=True)
+    ]
+    assert (model.predict(after) != model.predict(X)).all()
+
+
+def test_the_commands_take_a_regression_tree_of_unnamed_columns(run):  # noqa: F811
+    X = np.arange(40.0).reshape(20, 2)
+    hornbeam.save(hornbeam.CARTRegressor(prune=False).fit(X, X[:, 0] // 20 / 4), "m.json")
+    pl.DataFrame({"x0": X[:, 0], "x1": X[:, 1], "y": X[:, 0] // 20 / 4}).write_csv("t.csv")
+    assert "RMSE 0, against" in run("evaluate", "m.json", "t.csv")[1]
+    assert "It would be 0.25 if x0 were just over 19" in run("explain", "m.json", "t.csv")[1]

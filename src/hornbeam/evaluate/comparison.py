@@ -28,7 +28,7 @@ class Entry:
     rmse: float | None
     conditions: float  # the mean over the fits
     seconds: float  # the median of one fit
-    margin: float  # half the 95% interval of its distance from the best, in accuracy
+    margin: float  # half the 95% interval of its distance from the best
     within_noise: bool  # of the best
 
 
@@ -92,14 +92,14 @@ def compare_learners(
         options = {"criterion": "squared_error"} | options
     # One seed for all, even if it is drawn afresh, so that the folds are the same.
     given = options.get("random_state", 0)
-    seed = given if isinstance(given, int) else Learner(random_state=given).seed()
+    if not isinstance(given, int | np.integer):
+        options = options | {"random_state": Learner(random_state=given).seed()}
     found, skipped = {}, {}
     for name in names:
         kind = learner_class(name)
         own = {key: value for key, value in options.items() if kind.takes(key)}
         try:
-            learner = kind(**own | {"random_state": seed})
-            found[name] = _estimate(learner, examples, part(progress, 1 / len(names)))
+            found[name] = _estimate(kind(**own), examples, part(progress, 1 / len(names)))
         except HornbeamError as error:
             skipped[name] = str(error)
     if not found:
@@ -153,7 +153,7 @@ def _entry(name: str, found: Estimate, best: Estimate, *, classify: bool) -> Ent
         margin = margin_over_rows(*gaps[0])
     else:
         margin = margin_over_folds(np.array([np.average(gap, weights=w) for gap, w in gaps]))
-    scores = (found.score, None) if classify else (None, found.score)
+    accuracy, rmse = (found.score, None) if classify else (None, found.score)
     seconds = median(trial.seconds for trial in found.trials)
     within = best.score - found.score <= margin
-    return Entry(name, *scores, _conditions(found), seconds, margin, within)
+    return Entry(name, accuracy, rmse, _conditions(found), seconds, margin, within)

@@ -78,7 +78,9 @@ def estimate(learner: Learner, examples: Examples, progress: Progress = silent) 
         answers = model.answers(model.arrivals(test.table, Team()))
         usual = train.class_totals().argmax() if classify else model.verdicts[0]
         own, base = (
-            1.0 * (guesses != test.targets) if classify else (guesses - test.targets) ** 2
+            np.asarray(
+                guesses != test.targets if classify else (guesses - test.targets) ** 2, float
+            )
             for guesses in (answers, usual)
         )
         size, baseline = model.n_conditions, float(base @ test.weights)
@@ -87,6 +89,6 @@ def estimate(learner: Learner, examples: Examples, progress: Progress = silent) 
     with Team(1 if holdout else thread_count(learner.n_jobs)) as team:
         trials = team.map(score, range(n_fits))
     sums = [(t.losses @ t.weights, t.baseline_loss, t.weights.sum()) for t in trials]
-    *losses, weight = np.sum(sums, axis=0).tolist()
+    *losses, weight = np.array(sums).sum(axis=0).tolist()
     own, base = (1 - loss / weight if classify else math.sqrt(loss / weight) for loss in losses)
     return Estimate(own, base, n_fits, round(weight), trials)

@@ -30,7 +30,8 @@ def encode_targets(schema: Schema, y: Any, n_rows: int) -> Array:
         return numbers
     labels = as_levels(values)
     positions = np.array([*match_levels(schema.classes, labels.levels), -1])
-    return np.nan_to_num(positions, nan=len(schema.classes)).astype(np.intp).take(labels.codes)
+    positions[np.isnan(positions)] = len(schema.classes)
+    return positions.astype(np.intp).take(labels.codes)
 
 
 def read_weights(sample_weight: Any, n_rows: int) -> Floats:

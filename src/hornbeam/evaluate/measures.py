@@ -27,7 +27,7 @@ def area_under_curve(scores: Floats, positive: Bools, weights: Floats) -> float 
     """The chance that a positive scores above a negative; a tie counts half."""
     ranks = np.unique(scores, return_inverse=True)[1]
     above, below = (np.bincount(ranks, weights * side) for side in (positive, ~positive))
-    return share(above @ (below.cumsum() - below / 2), above.sum() * below.sum())
+    return share(float(above @ (below.cumsum() - below / 2)), above.sum() * below.sum())
 
 
 def log_loss(given: Floats, weights: Floats) -> float:

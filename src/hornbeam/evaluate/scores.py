@@ -144,7 +144,7 @@ def _score(model: Model, found: _Outcomes, weights: Floats) -> Evaluation:
     if not kept.any():
         raise DataError(f"no row has a value of {model.schema.target!r} to judge the model by")
     score = _classification if model.schema.classes else _regression
-    result = score(model, _Outcomes(*(each[kept] for each in found)), weights[kept])
+    result = score(model, _Outcomes._make(each[kept] for each in found), weights[kept])
     return replace(result, unlabelled=int((~labelled).sum()))
 
 

@@ -166,8 +166,10 @@ def _moves(column: Column, own: Floats, values: Floats) -> Floats:
     with np.errstate(all="ignore"):
         step = np.abs(values.astype(np.float64) - own)
         if column.kind == "number":
-            return np.nan_to_num(step / (step + np.abs(own) + (own == 0)), nan=1.0)
-        return np.nan_to_num(step / (step + _A_YEAR.get(column.kind, len(column.levels))), nan=1.0)
+            scale = abs(float(own[0])) or 1.0
+        else:
+            scale = _A_YEAR.get(column.kind, len(column.levels))
+        return np.asarray(np.nan_to_num(step / (step + scale), nan=1.0))
 
 
 def _value_words(column: Column, value: Any) -> str:

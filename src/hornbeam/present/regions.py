@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from hornbeam.model.base import Model
@@ -11,7 +12,7 @@ from hornbeam.model.conjunction import ACCEPTED, Conjunction
 from hornbeam.model.outline import counted
 from hornbeam.model.rules import Rules
 from hornbeam.model.tree import Tree
-from hornbeam.present.selectors import is_empty, meet, single_conditions
+from hornbeam.present.selectors import are_disjoint, meet, single_conditions
 
 
 class Region(NamedTuple):
@@ -29,16 +30,16 @@ class Regions:
 
     def __init__(self, model: Model) -> None:
         self.model, self._columns = model, model.schema.columns
-        self._nodes = {0: Region({})}
-        self.simplest = cache(self._simplest)
+        self._nodes, self._simple_nodes = {0: Region({})}, {0: Region({})}
         self.branches = cache(self._branches)
-        self.selector_words = cache(lambda one: complex_words(model.schema, (one,)))
+        self.opposite = cache(lambda one: one.opposite(self._columns[one.column]))
+        self._words = cache(lambda one: complex_words(model.schema, (one,)))
 
     def of(self, part: int) -> Region:
         """With each failed complex as the model has it."""
         model = self.model
         if isinstance(model, Tree):
-            return self._of_node(model, part)
+            return self._of_node(model, part, simplify=False)
         if isinstance(model, Rules):
             if part == len(model.complexes):
                 return Region({}, model.complexes)
@@ -49,21 +50,23 @@ class Regions:
             return Region(self.merged({}, model.complex or ()))
         return Region({}, (model.complex,) if model.complex else ())
 
+    def simplest(self, part: int) -> Region:
+        if isinstance(self.model, Tree):
+            return self._of_node(self.model, part, simplify=True)
+        return self._simplified(self.of(part))
+
     def merged(self, passed: dict[int, Selector], more: Iterable[Selector]) -> dict[int, Selector]:
         passed = dict(passed)
         for one in more:
             passed[one.column] = meet(self._columns[one.column], passed.get(one.column), one)
         return passed
 
-    def opposite(self, selector: Selector) -> Selector:
-        return selector.opposite(self._columns[selector.column])
-
     def excludes(self, passed: dict[int, Selector], selector: Selector) -> bool:
         known = passed.get(selector.column)
-        return known is not None and is_empty(meet(self._columns[known.column], known, selector))
+        return known is not None and are_disjoint(self._columns[known.column], known, selector)
 
     def words(self, selectors: Iterable[Selector]) -> str:
-        texts = [(self.selector_words(one), one.gap) for one in selectors]
+        texts = [(self._words(one), one.gap) for one in selectors]
         if len(texts) == 1:
             return texts[0][0]
         return " and ".join(f"({text})" if gap and " or " in text else text for text, gap in texts)
@@ -82,10 +85,9 @@ class Regions:
         right = counted(model.totals[part, model.verdicts[part]], "row").split()[0]
         return f"{right} of {rows}"
 
-    def _simplest(self, part: int) -> Region:
+    def _simplified(self, region: Region) -> Region:
         """Failed complexes lose the conditions that must pass, and go if one must fail."""
-        passed, failed = self.of(part)
-        failed = tuple(map(single_conditions, failed))
+        passed, failed = region.passed, tuple(map(single_conditions, region.failed))
         while True:
             failed = tuple(
                 tuple(one for one in each if not self.excludes(passed, self.opposite(one)))
@@ -97,15 +99,16 @@ class Regions:
                 return Region(passed, tuple(filter(None, failed)))
             passed, failed = self.merged(passed, sure), tuple(c for c in failed if len(c) > 1)
 
-    def _of_node(self, tree: Tree, node: int) -> Region:
-        way, parents = [node], tree.nodes["parent"]
-        while way[-1] not in self._nodes:
-            way.append(int(parents[way[-1]]))
-        above = way.pop()
-        for child in reversed(way):
-            (passed, failed), (more, missed) = self._nodes[above], self.branches(above)[child]
-            self._nodes[child], above = Region(self.merged(passed, more), failed + missed), child
-        return self._nodes[node]
+    def _of_node(self, tree: Tree, node: int, *, simplify: bool) -> Region:
+        """From the nearest node above it that is known."""
+        known, way = self._simple_nodes if simplify else self._nodes, [node]
+        while way[-1] not in known:
+            way.append(int(tree.nodes["parent"][way[-1]]))
+        for above, child in pairwise(reversed(way)):
+            (passed, failed), (more, missed) = known[above], self.branches(above)[child]
+            region = Region(self.merged(passed, more), failed + missed)
+            known[child] = self._simplified(region) if simplify else region
+        return known[node]
 
     def _branches(self, node: int) -> dict[int, tuple[Complex, tuple[Complex, ...]]]:
         """For each child, what its rows pass and what they fail."""

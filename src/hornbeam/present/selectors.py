@@ -33,23 +33,33 @@ def meet(column: Column, one: Selector | None, other: Selector) -> Selector:
     at, gap = other.column, one.gap and other.gap
     if column.kind == "nominal":
         return Selector(at, levels=_levels(column, one) & _levels(column, other), gap=gap)
-    above = max((s.above for s in (one, other) if s.above is not None), default=None)
-    at_most = min((s.at_most for s in (one, other) if s.at_most is not None), default=math.inf)
+    above, at_most = _common_bounds(one, other)
     if above is not None and above >= at_most:
         return Selector(at, above=math.inf, gap=gap)
-    return Selector(
-        at, above, None if at_most == math.inf and above is not None else at_most, gap=gap
-    )
+    unbounded = at_most == math.inf and above is not None
+    return Selector(at, above, None if unbounded else at_most, gap=gap)
+
+
+def are_disjoint(column: Column, one: Selector, other: Selector) -> bool:
+    if one.gap and other.gap:
+        return False
+    if column.kind == "nominal":
+        return _levels(column, one).isdisjoint(_levels(column, other))
+    above, at_most = _common_bounds(one, other)
+    return above is not None and above >= at_most
+
+
+def _common_bounds(one: Selector, other: Selector) -> tuple[float | None, float]:
+    above, at_most = one.above, math.inf if one.at_most is None else one.at_most
+    if other.above is not None and (above is None or other.above > above):
+        above = other.above
+    return above, at_most if other.at_most is None else min(at_most, other.at_most)
 
 
 def _levels(column: Column, selector: Selector) -> frozenset[int]:
     if selector.levels is not None:
         return selector.levels
     return frozenset(() if selector.above == math.inf else range(len(column.levels)))
-
-
-def is_empty(selector: Selector) -> bool:
-    return not selector.gap and (selector.above == math.inf or selector.levels == frozenset())
 
 
 def single_conditions(complex_: Complex) -> Complex:

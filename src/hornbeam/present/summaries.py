@@ -1,6 +1,6 @@
 """A line of reason for every row of a table. Rows with the same reason share the work."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 import polars as pl
@@ -14,13 +14,16 @@ from hornbeam.present.regions import Regions
 from hornbeam.present.rule_text import part_words
 from hornbeam.present.selectors import passes
 
+_LINES_KEPT = 1 << 17  # so that a long file does not fill the memory
+
 
 class Summariser:
     """Every line starts with a digit or a word of ours, so a spreadsheet takes it as text."""
 
     def __init__(self, regions: Regions) -> None:
         self._regions, self._model = regions, regions.model
-        self._line, self._open = cache(self._part_line), cache(self._open_complexes)
+        self._line = lru_cache(_LINES_KEPT)(self._part_line)
+        self._open = cache(self._open_complexes)
         self._support, self._tested = cache(regions.support), cache(self._tested_columns)
 
     def __call__(self, table: Table, arrivals: Arrivals) -> pl.Series:
