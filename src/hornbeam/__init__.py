@@ -20,6 +20,8 @@ if TYPE_CHECKING:
         CARTRegressor,
         ID3Classifier,
     )
+    from hornbeam.evaluate.comparison import compare
+    from hornbeam.evaluate.scores import assess
     from hornbeam.export.onnx import to_onnx
     from hornbeam.export.python import to_python
     from hornbeam.export.sql import to_sql
@@ -32,7 +34,9 @@ if TYPE_CHECKING:
     from hornbeam.present.dot import to_dot
     from hornbeam.present.lattice import grid_svg, lattice_svg
     from hornbeam.present.picture import to_svg
+    from hornbeam.present.reasons import explain
     from hornbeam.present.report import report
+    from hornbeam.present.rule_text import to_rules
     from hornbeam.read.files import read_table
 
 __version__ = "0.1.0"
@@ -55,6 +59,9 @@ __all__ = [
     "TooLargeError",
     "Tree",
     "VersionSpace",
+    "assess",
+    "compare",
+    "explain",
     "grid_svg",
     "lattice_svg",
     "load",
@@ -64,6 +71,7 @@ __all__ = [
     "to_dot",
     "to_onnx",
     "to_python",
+    "to_rules",
     "to_sql",
     "to_svg",
     "trace",
@@ -82,6 +90,10 @@ _HOMES = {
         "CARTRegressor",
         "ID3Classifier",
     ),
+    "evaluate.comparison": ("compare",),
+    "evaluate.scores": ("assess",),
+    "present.reasons": ("explain",),
+    "present.rule_text": ("to_rules",),
     "model.concepts.notation": ("Interval",),
     "model.conjunction": ("Conjunction",),
     "export.onnx": ("to_onnx",),

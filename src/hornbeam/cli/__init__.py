@@ -9,9 +9,11 @@ from typing import Annotated
 import typer
 
 import hornbeam
+from hornbeam.cli.explain import explain
 from hornbeam.cli.export import export
 from hornbeam.cli.fit import fit
 from hornbeam.cli.inspect import inspect
+from hornbeam.cli.judge import compare, evaluate
 from hornbeam.cli.report import report
 from hornbeam.cli.terminal import notice
 from hornbeam.cli.trace import trace
@@ -19,7 +21,7 @@ from hornbeam.cli.use import predict, show
 from hornbeam.errors import HornbeamError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for command in (fit, predict, show, inspect, trace, export, report):
+for command in (fit, predict, show, inspect, evaluate, compare, explain, trace, report, export):
     app.command()(command)
 
 

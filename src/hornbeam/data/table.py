@@ -89,7 +89,7 @@ def learn_table(
 def encode_table(schema: Schema, data: Any, wanted: Sequence[int] | Array) -> Table:
     """Encode new rows as the training rows were. Columns that are not wanted are left empty."""
     frame = open_frame(data)
-    positions = _match_columns(schema, frame)
+    positions = match_columns(schema, frame)
     matrix = frame.matrix
     if (
         matrix is not None
@@ -128,7 +128,7 @@ def _categorical_names(names: Sequence[str], categorical: Categorical) -> Collec
     return chosen
 
 
-def _match_columns(schema: Schema, frame: Frame) -> list[int] | None:
+def match_columns(schema: Schema, frame: Frame) -> list[int] | None:
     """Where each of the schema's columns is in the frame. None: in the same place."""
     if frame.names is None or not schema.named:
         # pandas' labels 0, 1, 2 ... count as names when the other side has them in another order.

@@ -1,7 +1,7 @@
 """Lowers any model to first-match branches, or to a sum of guarded class vectors."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -10,7 +10,7 @@ from hornbeam.arrays import Floats
 from hornbeam.data.schema import Column, Schema
 from hornbeam.errors import HornbeamError
 from hornbeam.model.base import Model
-from hornbeam.model.conditions import Complex, Selector
+from hornbeam.model.conditions import Complex, Selector, single_conditions
 from hornbeam.model.conjunction import ACCEPTED, REJECTED, Conjunction
 from hornbeam.model.decision import TIE
 from hornbeam.model.nodes import DIVIDED, LEAF
@@ -67,42 +67,28 @@ def lower(model: Model) -> Form:
         divides = (model.nodes["gap"] == DIVIDED).any()
         return _leaf_sum(model) if divides else _tree_branches(model)
     if isinstance(model, Rules) and (model.ordered or len(model.complexes) < 2):
-        guards = (Guard(_conditions(complex_)) for complex_ in model.complexes)
+        guards = (Guard(single_conditions(complex_)) for complex_ in model.complexes)
         return Branches(len(model.complexes), [(guard, at) for at, guard in enumerate(guards)])
     if isinstance(model, Rules):
-        factors = ([Factor(one, float(one.gap)) for one in _conditions(c)] for c in model.complexes)
+        factors = (
+            [Factor(one, float(one.gap)) for one in single_conditions(c)] for c in model.complexes
+        )
         terms = list(zip(factors, model.totals, strict=False))
         return Sum(terms, model.added, model.rates[len(terms)])
     if not isinstance(model, Conjunction):
         raise HornbeamError(f"{model!r} cannot be exported")
     if not model.complex:
         return Branches(REJECTED if model.complex is None else ACCEPTED)
-    return Branches(REJECTED, [(Guard(_conditions(model.complex)), ACCEPTED)])
-
-
-def _conditions(complex_: Complex) -> Complex:
-    """An interval becomes two bounds."""
-    parts: list[Selector] = []
-    for one in complex_:
-        interval = one.above is not None and one.at_most is not None
-        parts += [replace(one, at_most=None), replace(one, above=None)] if interval else [one]
-    return tuple(parts)
+    return Branches(REJECTED, [(Guard(single_conditions(model.complex)), ACCEPTED)])
 
 
 def _guards(tree: Tree, node: int) -> list[Guard]:
     """One for each child."""
     columns = tree.schema.columns
     if tree.complexes:
-        passed = _conditions(tree.complexes[node])
+        passed = single_conditions(tree.complexes[node])
         return [Guard(passed), Guard(tuple(s.opposite(columns[s.column]) for s in passed), True)]
-    selectors = tree.branches(node)
-    if selectors[0].levels is not None:  # levels that no branch names go with a gap
-        named = (selector.levels or () for selector in selectors)
-        rest = frozenset(range(len(columns[selectors[0].column].levels))).difference(*named)
-        selectors = [
-            replace(s, levels=rest.union(s.levels or ())) if s.gap else s for s in selectors
-        ]
-    return [Guard((selector,)) for selector in selectors]
+    return [Guard((selector,)) for selector in tree.whole_branches(node)]
 
 
 def _tree_branches(tree: Tree) -> Branches:
@@ -164,7 +150,7 @@ def _merged(one: Factor | None, other: Factor) -> Factor:
 
 
 def _split(factor: Factor) -> list[Factor]:
-    first, *others = _conditions((factor.selector,))
+    first, *others = single_conditions((factor.selector,))
     return [Factor(first, factor.share), *(Factor(other, 1.0) for other in others)]
 
 

@@ -68,6 +68,15 @@ def n_conditions(complex_: Complex) -> int:
     return sum(1 + (None not in (selector.above, selector.at_most)) for selector in complex_)
 
 
+def single_conditions(complex_: Complex) -> Complex:
+    """An interval becomes two bounds, so that each condition has an opposite."""
+    parts: list[Selector] = []
+    for one in complex_:
+        interval = one.above is not None and one.at_most is not None
+        parts += [replace(one, at_most=None), replace(one, above=None)] if interval else [one]
+    return tuple(parts)
+
+
 def complex_words(schema: Schema, complex_: Complex) -> str:
     def words(selector: Selector) -> str:
         column = schema.columns[selector.column]

@@ -1,6 +1,6 @@
 """A fitted tree."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -28,6 +28,15 @@ class Tree(Model):
     def branches(self, node: int) -> list[Selector]:
         """The selector that leads to each child of a node that tests one column."""
         return branches.selectors(self.schema, self.nodes[node], self.routes)
+
+    def whole_branches(self, node: int) -> list[Selector]:
+        """The same, with the known levels that no branch names added to the one that gaps take."""
+        selectors = self.branches(node)
+        if selectors[0].levels is None:
+            return selectors
+        every = frozenset(range(len(self.schema.columns[selectors[0].column].levels)))
+        rest = every.difference(*(one.levels or () for one in selectors))
+        return [replace(s, levels=rest.union(s.levels or ())) if s.gap else s for s in selectors]
 
     @cached_property
     def n_leaves(self) -> int:
