@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from benchmarks import concepts, external, memory, startup, tables
+from benchmarks import concepts, external, memory, reading, startup, tables
 from benchmarks.boosters import BOOSTERS, DEPTH
 from benchmarks.estimators import Learner, cart_pair, ours
 from benchmarks.tables import COLUMNS, Table
@@ -41,6 +41,7 @@ def all_cases(data: Path | None, scale: float) -> list[Case]:
         *_public_cases(data, scale),
         *_rule_cases(data, scale),
         *_concept_cases(large),
+        _reading_case(large),
         *_small_cases(),
         *_memory_cases(large),
         *_startup_cases(),
@@ -128,6 +129,12 @@ def _concept_cases(rows: int) -> Iterator[Case]:
             work = f"{estimator}, {positives} positives, {rows:,} x {concepts.COLUMNS} nominal"
             fit = partial(concepts.time_concept, estimator, rows, positives)
             yield Case(f"{name}-{positives}", work, fit, (peer,))
+
+
+def _reading_case(rows: int) -> Case:
+    peer = Peer("`polars.read_csv`", partial(reading.time_polars, rows), slowdown=2)
+    work = f"Read and encode a CSV file, {rows:,} x {COLUMNS}"
+    return Case("read-csv", work, partial(reading.time_examples, rows), (peer,))
 
 
 def _small_cases() -> Iterator[Case]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-_NUMBER_OR_SIGNS = re.compile(r"[+-]+|[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+_NUMBER_OR_SIGNS = re.compile(r"[+-]+|[+-]?(\d++\.?\d*+|\.\d+)([eE][+-]?\d+)?")
 
 
 def printable(text: str) -> str:

@@ -33,6 +33,7 @@ class Spelling(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_f
     decimal: Literal[".", ","] | None = None
     dates: Literal["day-first", "month-first"] | None = None
     missing: tuple[str, ...] = ()
+    units: tuple[tuple[str, str], ...] = ()  # each column that was forced to numbers, with its unit
 
 
 class Schema(msgspec.Struct, frozen=True, dict=True, forbid_unknown_fields=True):

@@ -9,7 +9,7 @@ import polars as pl
 from hornbeam.data.table import MOST_COLUMNS
 from hornbeam.errors import DataError
 from hornbeam.read.delimited import frame_of, refuse_long_cells
-from hornbeam.read.layout import name_columns
+from hornbeam.read.layout import name_columns, unused_name
 from hornbeam.read.limits import MOST_UNPACKED_CELLS, refuse_above
 from hornbeam.read.options import Kind, Sheet, cell_error
 
@@ -53,11 +53,9 @@ def read_arff(text: str) -> Sheet:
     attributes = list(_header(lines))
     refuse_above(MOST_COLUMNS, len(attributes), "columns")
     omitted = [each.levels[0] if each.levels else _OMITTED.get(each.kind) for each in attributes]
-    rows = []
-    for number, line in lines:
-        if tokens := _tokens(line, number):
-            rows.append(_row(tokens, omitted, number))
-            refuse_above(max(MOST_UNPACKED_CELLS, len(text)), len(rows) * len(omitted), "cells")
+    written = [(number, line) for number, line in lines if line.strip()[:1] not in ("", "%")]
+    refuse_above(max(MOST_UNPACKED_CELLS, len(text)), len(written) * len(omitted), "cells")
+    rows = [_row(tokens, omitted, at) for at, line in written if (tokens := _tokens(line, at))]
     names = [attribute.name for attribute in attributes]
     *columns, weights = frame_of(rows, len(names) + 1).get_columns()
     table = name_columns(names, pl.DataFrame(columns), needed=names)
@@ -69,7 +67,7 @@ def read_arff(text: str) -> Sheet:
     ]
     kinds, weight = {name: each.kind for name, each in declared.items()}, None
     if weights.count():
-        weight = "weight" + "_" * max(len(name) for name in names) * ("weight" in names)
+        weight = unused_name("weight", declared)
         columns, kinds[weight] = [*columns, weights.fill_null("1").alias(weight)], "number"
     levels = {name: each.levels for name, each in declared.items() if each.levels is not None}
     return Sheet(pl.DataFrame(columns), kinds=kinds, levels=levels, weight=weight)

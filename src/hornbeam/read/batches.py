@@ -9,17 +9,22 @@ from typing import BinaryIO
 import numpy as np
 import polars as pl
 
-from hornbeam.data.schema import Column, Schema
+from hornbeam.data.schema import Column, Schema, Spelling
 from hornbeam.data.table import listing
 from hornbeam.errors import DataError
-from hornbeam.read import cells, delimited, files, layout, parquet, words
+from hornbeam.read import cells, delimited, files, layout, numbers, parquet, words
 from hornbeam.read.cells import CONVENTIONS
 from hornbeam.read.delimited import Grid
-from hornbeam.read.limits import MOST_UNPACKED_BYTES, refuse_above
-from hornbeam.read.options import CellError, Kind, Reading, Sheet
+from hornbeam.read.limits import MOST_ROW_BYTES, refuse_above
+from hornbeam.read.options import CellError, Reading, Sheet
 from hornbeam.read.source import Place, Source, decode, opened
 
 _BLOCK = 1 << 22
+# A quote opens a cell only at its start. Elsewhere it is an inch mark.
+_WHOLE_ROWS = re.compile(
+    rb"""(?: (?: [^"\r\n]++ | (?<=[^\r\n,;\t| ])" | "(?:[^"]++|"")*+" )*+ (?:\r\n?|\n) )*+""",
+    re.VERBOSE,
+)
 
 
 def read_batches(
@@ -53,7 +58,7 @@ def _sheets(source: Source, schema: Schema, reading: Reading) -> Iterator[Sheet]
         return
     streams = source.suffix not in files.DECLARING_SUFFIXES and files.is_text(source)
     if streams and not reading.skip_rows and reading.sheet is None:
-        grids = _grids(source.stream, reading)
+        grids = _grids(source.stream, schema, reading)
     elif isinstance(found := files.read_grid(source, reading), Sheet):
         yield found
         return
@@ -62,82 +67,90 @@ def _sheets(source: Source, schema: Schema, reading: Reading) -> Iterator[Sheet]
     first, separator = next(grids)
     names, start = _header(first, schema, reading)
     body = first.take(np.arange(start, first.cells.height))
+    labels = _labels(names, schema)
     for grid, _ in chain([(body, separator)], grids):
         if len(names) > 1 and grid.lengths is not None:  # an empty line is no row, but ",," is one
             grid = grid.take(np.flatnonzero((grid.lengths > 1) | ~layout.blank_rows(grid)))
-        rows = layout.data_rows(delimited.widened(grid, len(names)), names, reading)
-        named = [at for at, name in enumerate(names) if name or at == 0]
-        table = layout.name_columns(
-            [names[at] or " " for at in named], rows[:, named], schema.names
-        )
+        grid = layout.without_repeats(delimited.widened(grid, len(names)), names, reading)
+        rows = layout.data_rows(grid, names, reading)[:, list(labels)]
+        table = layout.name_columns(list(labels.values()), rows, schema.names)
         yield Sheet(table, separator=separator)
 
 
-def _grids(stream: BinaryIO, reading: Reading) -> Iterator[tuple[Grid, str]]:
-    dialect, line, skipped = None, 1, reading.skip_lines or 0
-    for block in _blocks(stream):
-        text = decode(block)
-        if dialect is None:
-            text = "".join(text.split("\n", min(skipped, len(text)))[skipped:])
-            dialect, line = delimited.sniff(text), skipped + 1
-        if text.strip():
-            yield delimited.split(text, dialect, line), dialect.separator
-        line += text.count("\n") + 1
-    if line == 1 or not text.strip():
+def _labels(names: list[str], schema: Schema) -> dict[int, str]:
+    """The columns to read, by position. An unnamed one has the name that training gave it."""
+    known = {*schema.names, schema.target}
+    labels = {0: " "}  # row labels: a space keeps the column even where a part has it blank
+    for at, name in enumerate(names):
+        if name or layout.default_name(at) in known:
+            labels[at] = name or layout.default_name(at)
+    return labels
+
+
+def _grids(stream: BinaryIO, schema: Schema, reading: Reading) -> Iterator[tuple[Grid, str]]:
+    texts, skipped = map(decode, _blocks(stream)), reading.skip_lines or 0
+    top = delimited.without_lines(next(texts), skipped)
+    if not top.strip():
         raise DataError("the file is empty.")
+    # Under a lone name, a space or a comma is part of the value.
+    lone = (top.partition("\n")[0].strip(' "'),) == schema.names
+    dialect, line = delimited.Dialect("\t") if lone else delimited.sniff(top), skipped + 1
+    for text in chain([top], texts):
+        yield delimited.split(text, dialect, line), dialect.separator
+        line += text.count("\n") + 1
 
 
 def _blocks(stream: BinaryIO) -> Iterator[bytes]:
-    """Whole rows, less the last line feed. A block ends outside quotes, before a row with text."""
+    """Whole rows, less the last line end. The last row with text waits for the last block."""
     held = b""
     while block := stream.read(_BLOCK):
         held += block
-        refuse_above(MOST_UNPACKED_BYTES // 8, len(held), "bytes without the end of a row")
-        end = len(held) if len(block) == _BLOCK else 0
-        for _ in range(100):
-            end = held.rfind(b"\n", 0, len(held[:end].rstrip()))
-            if end <= 0:
-                break
-            if (
-                held[:end].strip()
-                and held[end - 1 : end] != b"\n"
-                and held.count(b'"', 0, end) % 2 == 0
-            ):
-                yield held[:end].removesuffix(b"\r")
-                held = held[end + 1 :]
-                break
+        refuse_above(MOST_ROW_BYTES, len(held), "bytes without the end of a row")
+        rows = _WHOLE_ROWS.match(held.rstrip(b"\r\n \x1a")) if len(block) == _BLOCK else None
+        if rows and rows[0].strip():
+            yield rows[0].removesuffix(b"\n").removesuffix(b"\r")
+            held = held[rows.end() :]
     yield held.rstrip(b"\r\n \x1a")
 
 
 def _header(grid: Grid, schema: Schema, reading: Reading) -> tuple[list[str], int]:
     """The names, and the first row of data. The header has the most of the model's names."""
-    blank, known = layout.blank_rows(grid), {*schema.names, schema.target}
-    rows = [[cell or "" for cell in row] for row in grid.cells.head(50).rows()]
-    keys = set(map(words.spelling_key, known)) - {""}
-    hits = [len(keys.intersection(map(words.spelling_key, row))) for row in rows]
-    at = int(np.argmax(hits)) if any(hits) else int(blank.argmin())
-    numbered = all(re.fullmatch(r"column_\d{1,6}", name) for name in known)
-    header = (
-        reading.header
-        if reading.header is not None
-        else any(hits) or (schema.named and not numbered)
-    )
-    if reading.header is None and not header and not schema.named:
-        header = layout.has_header(grid.cells[at : at + 200])
-    first = at if header else int(blank.argmin())
-    width = layout.own_width(grid.take(np.arange(first, grid.cells.height)), header=header)
-    if header and (any(hits) or schema.named):
+    keys = set(map(words.spelling_key, (*schema.names, schema.target))) - {""}
+    hits = [
+        len(keys.intersection(words.spelling_key(cell) for cell in row if cell))
+        for row in grid.cells.head(50).rows()
+    ]
+    header, top = reading.header, int(layout.blank_rows(grid).argmin())
+    if header is None and not any(hits) and not schema.named:
+        header = layout.has_header(grid.cells[top : top + 200])
+    elif header is None:
+        header = any(hits) or not _is_numbered(schema)
+    at = int(np.argmax(hits)) if header and any(hits) else top
+    width = layout.own_width(grid.take(np.arange(at, grid.cells.height)), header=header)
+    if header and (any(hits) or (schema.named and not _is_numbered(schema))):
         return [cell or "" for cell in grid.cells.row(at)][:width], at + 1
+    return _names_by_position(schema, width), at + header
+
+
+def _is_numbered(schema: Schema) -> bool:
+    """Whether the training file had no header."""
+    names = (*schema.names, schema.target)
+    return all(re.fullmatch(r"column_[1-9][0-9]{0,5}", name) for name in names)
+
+
+def _names_by_position(schema: Schema, width: int) -> list[str]:
+    """The columns as the training file had them, with or without the target."""
     names = [*schema.names, schema.target]
-    if numbered:  # by their places in the training file, with or without the target
-        names = list(map(layout.default_name, range(max(int(name[7:]) for name in known))))
-        names = [name for name in names if name != schema.target or width >= len(names)]
-        names += [""] * (width - len(names))
-    if width not in (len(names), len(names) - (not numbered)):
+    if _is_numbered(schema):
+        n_columns = max(width, *(int(name.removeprefix("column_")) for name in names))
+        names = list(map(layout.default_name, range(n_columns)))
+    if width == len(names) - 1 and schema.target in names:
+        names.remove(schema.target)
+    if width != len(names):
         raise DataError(
             f"it has no header and {width} columns, but the model has {listing(schema.names)}"
         )
-    return names[:width], first + header
+    return names
 
 
 def _typed(
@@ -155,14 +168,10 @@ def _typed(
         about, column = wanted[column.name[1:]], cells.without_missing(column, reading)
         if about.has_levels or column.dtype != pl.String:
             return _as_known(column, about, reading, typed=sheet.typed)
-        kind: Kind = "number" if about.kind == "number" else "datetime"
-        parsed = cells.convert(column, kind, sheet.separator)
-        given = getattr(reading, parsed.option)
-        choice = given or getattr(schema.spelling, parsed.option)
-        if kind == "number" and not given and not choice and sheet.separator != ";":
-            choice = "." if sheet.separator == "," else None
-        side = None if choice is None else CONVENTIONS[parsed.option].index(choice)
-        return parsed.settled(side, firm=bool(given))
+        if about.kind == "number":
+            return _numbers(column, schema.spelling, sheet.separator, reading)
+        parsed = cells.convert(column, "datetime", sheet.separator)
+        return _settled(parsed, reading.dates, schema.spelling.dates)
 
     names = [name for name in wanted if name in table]
     table |= zip(
@@ -171,6 +180,25 @@ def _typed(
     if not schema.named and not known.issuperset(set(table) - {" "}):  # by position
         return pl.DataFrame({name: each for name, each in table.items() if name != schema.target})
     return pl.DataFrame(table)
+
+
+def _numbers(column: pl.Series, spelling: Spelling, separator: str, reading: Reading) -> pl.Series:
+    mark = reading.decimal or spelling.decimal or ("." if separator == "," else None)
+    like = numbers.separator_like(separator, mark)
+    if (unit := dict(spelling.units).get(column.name[1:])) is not None:
+        parsed = cells.force_numbers(column, unit, like, reading.notify)
+    else:
+        parsed = cells.convert(column, "number", like)
+    if mark == separator == "," and not reading.decimal:
+        # Between commas 1.250 is usually a fraction, though in training it was not.
+        parsed.refuse_doubts(column.str.contains(".", literal=True))
+    return _settled(parsed, reading.decimal, mark)
+
+
+def _settled(parsed: cells.Parsed, given: str | None, learnt: str | None) -> pl.Series:
+    choice = given or learnt
+    side = None if choice is None else CONVENTIONS[parsed.option].index(choice)
+    return parsed.settled(side, firm=bool(given))
 
 
 def _as_known(column: pl.Series, about: Column, reading: Reading, *, typed: bool) -> pl.Series:

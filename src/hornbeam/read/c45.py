@@ -8,6 +8,7 @@ import polars as pl
 from hornbeam.data.table import MOST_COLUMNS
 from hornbeam.errors import DataError
 from hornbeam.read.delimited import frame_of, refuse_long_cells
+from hornbeam.read.layout import unused_name
 from hornbeam.read.limits import refuse_above
 from hornbeam.read.options import Kind, Sheet
 
@@ -57,7 +58,7 @@ def parse_names(text: str) -> Names | None:
         return None
     if len(classes) == 1 and classes[0] in attributes:  # C5.0 names the attribute
         return Names(attributes, classes[0])
-    target = "class" + "_" * max(map(len, attributes)) * ("class" in attributes)
+    target = unused_name("class", attributes)
     return Names(attributes | {target: classes}, target)
 
 
@@ -72,25 +73,26 @@ def read_c45(text: str, names: Names) -> Sheet:
                 )
             rows.append([None if entry in ("?", "") else entry for entry in entries])
     order, classes = list(attributes), set(attributes[names.target])
-    if order[-1] == names.target and all(
+    class_first = order[-1] == names.target and all(
         row[0] in classes and row[-1] not in classes for row in rows
-    ):
-        order.insert(0, order.pop())  # as some old sets have it
+    )
+    if class_first:
+        order.insert(0, order.pop())
     cells = frame_of(rows, len(order))
     refuse_long_cells(cells)
-    words = {
-        name: values[0].split()[0] if len(values) == 1 and values[0] else ""
-        for name, values in attributes.items()
-    }
-    open_ended = (*_KINDS, "discrete", "ignore", "label")
+    types = {name: _type_word(values) for name, values in attributes.items()}
+    # Old sets with the class first were not written for C4.5, so nothing ever checked their lists.
+    listed = [] if class_first else [name for name in order if types[name] is None]
     return Sheet(
         pl.DataFrame(dict(zip(order, cells, strict=True))),
-        kinds={name: _KINDS.get(word, "text") for name, word in words.items()},
-        levels={
-            name: list(dict.fromkeys(attributes[name]))
-            for name in order
-            if words[name] not in open_ended
-        },
+        kinds={name: _KINDS.get(word or "", "text") for name, word in types.items()},
+        levels={name: list(dict.fromkeys(attributes[name])) for name in listed},
         target=names.target,
-        aside=[name for name in order if words[name] in ("ignore", "label")],
+        aside=[name for name in order if types[name] in ("ignore", "label")],
     )
+
+
+def _type_word(values: list[str]) -> str | None:
+    """None for a list of values."""
+    word = values[0].partition(" ")[0].lower() if len(values) == 1 else ""
+    return word if word in (*_KINDS, "discrete", "ignore", "label") else None

@@ -25,7 +25,7 @@ _EXPECTED = {
     "number": "a number",
     "boolean": "true or false",
     "date": "a date",
-    "datetime": "a time",
+    "datetime": "a date or time",
 }
 
 
@@ -40,12 +40,16 @@ class Parsed(NamedTuple):
     def option(self) -> str:
         return "decimal" if self.kind == "number" else "dates"
 
+    def refuse_doubts(self, among: pl.Series | bool = True) -> None:
+        found = self.readings
+        if found.first is not found.second and (doubtful := found.doubtful & among).any():
+            raise cell_error(self.text, doubtful, _QUESTIONS[self.option])
+
     def settled(self, side: int | None, *, firm: bool) -> pl.Series:
         """Under one convention, or with None, where both agree. A firm one allows no other."""
         found = self.readings
         if side is None:
-            if found.first is not found.second and found.doubtful.any():
-                raise cell_error(self.text, found.doubtful, _QUESTIONS[self.option])
+            self.refuse_doubts()
             return found.either
         if found.first is found.second or 1 - side not in found.evidence:
             return found[side]
@@ -94,11 +98,9 @@ def parse(column: pl.Series, kind: Kind, separator: str) -> Parsed:
 
 def known_cells(column: pl.Series) -> pl.Series:
     """Less the words for a gap. The pattern is slow, so plain numbers are spared it."""
-    return (
-        column
-        if numbers.plain(column).count() == column.count()
-        else blanked(column, is_gap(column))
-    )
+    if numbers.plain(column).count() == column.count():
+        return column
+    return blanked(column, is_gap(column))
 
 
 def convert(column: pl.Series, kind: Kind, separator: str) -> Parsed:
@@ -112,11 +114,11 @@ def convert(column: pl.Series, kind: Kind, separator: str) -> Parsed:
     return parsed
 
 
-def force_numbers(column: pl.Series, separator: str, notify: Callable[[str], None]) -> Parsed:
-    """A unit that all cells share is dropped, and any other word is a gap."""
-    column = known_cells(column)
-    if unit := numbers.common_unit(column):
-        column = column.str.strip_suffix(unit).str.strip_chars()
+def force_numbers(
+    column: pl.Series, unit: str, separator: str, notify: Callable[[str], None]
+) -> Parsed:
+    """The unit is dropped, and any other word is a gap."""
+    column = known_cells(column).str.strip_suffix(unit).str.strip_chars()
     parsed = parse(column, "number", separator)
     if n_words := _strays(parsed).sum():
         notify(
@@ -131,9 +133,11 @@ def infer(column: pl.Series, separator: str) -> Parsed:
     if not column.str.contains(r"(?i)[0-9]|^(true|false|[+-]?inf)$").any():
         return words
     values = known_cells(column)
-    distinct = values.drop_nulls().head(2000).unique()
     if _are_codes(values):
         return words
+    if 0 < numbers.plain(values).count() == values.count():
+        return parse(values, "number", separator)
+    distinct = values.drop_nulls().head(2000).unique()
     hints: dict[Kind, pl.Series] = {
         "number": numbers.looks_like(distinct),
         "datetime" if dates.has_times(values) else "date": dates.looks_like(distinct),

@@ -39,9 +39,11 @@ def _read(path: Path, top: str, reading: Reading) -> Sheet | None:
         or sample.shape != (grid.cells.height - 1, grid.cells.width)
     ):
         return None
-    everything = "all" in reading.categorical
+    if any(_has_decimal_comma(column.alias("")) for column in sample):
+        return None
+    as_text = {*reading.categorical, *(sample.columns if "all" in reading.categorical else ())}
     types = [
-        pl.String if everything or column.name in reading.categorical else _type(column, separator)
+        pl.String if column.name in as_text else _type(column, separator)
         for column in sample
     ]
     cells = pl.read_csv(
@@ -70,6 +72,12 @@ def _read(path: Path, top: str, reading: Reading) -> Sheet | None:
     ):
         return None
     return Sheet(table, separator=separator)
+
+
+def _has_decimal_comma(column: pl.Series) -> bool:
+    """Then a dot in another column may separate thousands."""
+    commas = column.str.contains(",", literal=True).any()
+    return commas and 1 in numbers.readings(column, ";").evidence
 
 
 def _type(column: pl.Series, separator: str) -> type[pl.DataType]:

@@ -19,22 +19,26 @@ class Typed(NamedTuple):
 
 
 def type_sheet(sheet: Sheet, reading: Reading) -> Typed:
-    names = sheet.cells.columns
-    everything = "all" in reading.categorical and "all" not in names
+    names, categorical = sheet.cells.columns, set(reading.categorical)
     require_columns(names, [*reading.numeric, *(n for n in reading.categorical if n != "all")])
+    if "all" in categorical and "all" not in names:
+        categorical = set(names)
+    units = _units(sheet, reading)
+    separator = numbers.separator_like(sheet.separator, reading.decimal)
 
     def parse(column: pl.Series) -> Parsed | pl.Series:
         name, column = column.name[1:], cells.without_missing(column, reading)
-        if name in reading.numeric and not column.dtype.is_numeric():
-            return cells.force_numbers(column.cast(pl.String), sheet.separator, reading.notify)
+        if name in units:
+            text = column.cast(pl.String)
+            return cells.force_numbers(text, units[name], separator, reading.notify)
         if sheet.typed or column.dtype != pl.String:
             return column
-        kind = "text" if everything or name in reading.categorical else sheet.kinds.get(name)
+        kind = "text" if name in categorical else sheet.kinds.get(name)
         if kind is None:
-            return cells.infer(column, sheet.separator)
-        return cells.convert(column, kind, sheet.separator)
+            return cells.infer(column, separator)
+        return cells.convert(column, kind, separator)
 
-    found = cells.each_column(parse, sheet.cells)
+    found = _with_grouping_dots(cells.each_column(parse, sheet.cells), separator)
     sides = {option: _Side(found, option, reading, sheet.separator) for option in CONVENTIONS}
     columns = [
         each if isinstance(each, pl.Series) else _finish(each, sides[each.option], sheet, reading)
@@ -42,13 +46,40 @@ def type_sheet(sheet: Sheet, reading: Reading) -> Typed:
     ]
     table = pl.DataFrame(dict(zip(names, columns, strict=True)))
     missing = tuple(map(str, reading.missing))
-    return Typed(table, sheet, Spelling(sides["decimal"].noted, sides["dates"].noted, missing))
+    spelling = Spelling(sides["decimal"].noted, sides["dates"].noted, missing, (*units.items(),))
+    return Typed(table, sheet, spelling)
 
 
 def require_columns(names: list[str], wanted: list[str]) -> None:
+    known = set(names)
     for name in wanted:
-        if name not in names:
+        if name not in known:
             raise DataError(f"it has no column {name!r}. It has {listing(names, 40)}")
+
+
+def _units(sheet: Sheet, reading: Reading) -> dict[str, str]:
+    """Of the columns that must be forced to numbers. Most have none."""
+    forced = {name: sheet.cells.get_column(name).alias("") for name in reading.numeric}
+    return {
+        name: numbers.common_unit(cells.known_cells(column.cast(pl.String)))
+        for name, column in forced.items()
+        if not column.dtype.is_numeric()
+    }
+
+
+def _with_grouping_dots(found: list[Parsed | pl.Series], separator: str) -> list[Parsed | pl.Series]:
+    """Once one column has a decimal comma, 1.234 in another is no longer a plain fraction."""
+    amounts = {
+        at: each
+        for at, each in enumerate(found)
+        if isinstance(each, Parsed) and each.kind == "number"
+    }
+    if separator in ("", ";") or not any(1 in each.readings.evidence for each in amounts.values()):
+        return found
+    return [
+        cells.parse(amounts[at].text, "number", ";") if at in amounts else each
+        for at, each in enumerate(found)
+    ]
 
 
 class _Side:

@@ -43,6 +43,9 @@ def has_times(column: pl.Series) -> bool:
 
 def readings(column: pl.Series) -> Readings:
     """With the day first, and with the month first. Times with a zone come back in UTC."""
+    if column.str.contains("^[0-9]{4}-[0-9]{2}-[0-9]{2}$").all():  # the usual form, at full speed
+        days = column.str.to_date("%Y-%m-%d", strict=False).cast(pl.Datetime("us"))
+        return Readings(days, days)
     text = column.str.to_lowercase()
     parts, swappable = _parts(text, _FORMS[0]), pl.repeat(False, len(text), eager=True)
     for form in _FORMS[1:]:

@@ -38,6 +38,10 @@ class Grid(NamedTuple):
         return Grid(self.cells[rows], *(None if part is None else part[rows] for part in self[1:]))
 
 
+def without_lines(text: str, count: int) -> str:
+    return "".join(text.split("\n", min(count, len(text)))[count:])
+
+
 def sniff(text: str) -> Dialect:
     """The separator that gives the most lines the same number of cells. A title has no say."""
     sample = text[:1_000_000]
@@ -80,11 +84,9 @@ def split(text: str, dialect: Dialect, first_line: int = 1) -> Grid:
     width = 1 + max(line.count(separator) for line in top)
     refuse_above(MOST_COLUMNS, width, "columns")
     cells = _split_regular(text, separator, quote)
-    return trimmed(
-        Grid(cells)
-        if cells is not None
-        else _split_by_line(text, separator, quote, width, first_line)
-    )
+    if cells is None:
+        return trimmed(_split_by_line(text, separator, quote, width, first_line))
+    return trimmed(Grid(cells))
 
 
 def trimmed(grid: Grid) -> Grid:
@@ -103,9 +105,8 @@ def _split_regular(text: str, separator: str, quote: str) -> pl.DataFrame | None
     if f" {quote}" in text and re.search(f"[\n{separator}] +{quote}", "\n" + text):
         return None  # polars would keep these quotes as part of the value.
     data = (text + "\n").encode()
-    if text.startswith("\n") or data.count(b"\n") * data.partition(b"\n")[0].count(
-        separator.encode()
-    ) > 2 * len(data):
+    n_separators = data.count(separator.encode(), 0, data.index(b"\n"))
+    if text.startswith("\n") or data.count(b"\n") * n_separators > 2 * len(data):
         return None  # Padding many short lines to a wide first one could take any memory.
     try:
         cells = pl.read_csv(
@@ -128,7 +129,7 @@ def _split_by_line(text: str, separator: str, quote: str, width: int, first_line
     """Split untidy text: titles, blank lines, inch marks, padded quotes and ragged rows."""
     whole = f"{quote}(?:[^{quote}]|{quote}{quote})*+{quote}"
     text = re.sub(f"(?<![^\n{separator}]) *+({whole}) *(?![^\n{separator}])", r"\1", text)
-    reader = csv.reader(io.StringIO(text), delimiter=separator, quotechar=quote, strict=True)
+    reader = csv.reader(io.StringIO(text + "\n"), delimiter=separator, quotechar=quote, strict=True)
     rows, lines = [], [first_line]
     try:
         for row in reader:

@@ -49,13 +49,8 @@ def _choose(names: list[str], reading: Reading) -> str:
     if wanted is None and len(names) > 1:
         reading.notify(f"Read the first sheet of {listing(names)}. --sheet names another.")
     by_number = {str(at): name for at, name in enumerate(names, 1)}
-    name = (
-        names[0]
-        if wanted is None
-        else str(wanted)
-        if str(wanted) in names
-        else by_number.get(str(wanted))
-    )
+    choices = by_number | {name: name for name in names}
+    name = names[0] if wanted is None else choices.get(str(wanted))
     if name is None:
         raise DataError(f"it has no sheet {wanted!r}. It has {listing(names)}")
     return name
@@ -80,20 +75,17 @@ def _refuse_vast(data: bytes) -> None:
             for part in parts:
                 if "worksheets/" in part.filename and part.filename.endswith(".xml"):
                     refuse_above(MOST_UNPACKED_CELLS, _area(book.read(part)), "cells in a sheet")
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        RuntimeError,
-        OverflowError,
-        ValueError,
-    ) as error:
-        raise (error if isinstance(error, DataError) else DataError(_DAMAGED)) from None
+    except DataError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OverflowError, ValueError):
+        raise DataError(_DAMAGED) from None
 
 
 def _area(xml: bytes) -> int:
-    letters = max(
-        set(re.findall(rb' r="([A-Z]{1,9})[0-9]', xml)), key=lambda a: (len(a), a), default=b"A"
-    )
-    rows = max(map(int, set(re.findall(rb' r="[A-Z]*([0-9]{1,12})"', xml))), default=1)
-    return rows * reduce(lambda number, letter: 26 * number + letter - 64, letters, 0)
+    """Cells that are only formatted, as whole rows often are, have empty tags and take no room."""
+    filled = rb"(?![^<>]{0,200}/>)"
+    columns = set(re.findall(rb' r="([A-Z]{1,9})[0-9]++"' + filled, xml))
+    rows = set(re.findall(rb' r="[A-Z]*+([0-9]{1,12})"' + filled, xml))
+    letters = max(columns, key=lambda letters: (len(letters), letters), default=b"A")
+    width = reduce(lambda number, letter: 26 * number + letter - 64, letters, 0)
+    return width * max(map(int, rows), default=1)

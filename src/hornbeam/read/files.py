@@ -1,5 +1,6 @@
 """Reads a file of any format as a table, or says why it cannot be read."""
 
+import codecs
 from typing import Any
 
 import polars as pl
@@ -10,7 +11,7 @@ from hornbeam.read.clean import read_clean
 from hornbeam.read.columns import Typed, type_sheet
 from hornbeam.read.delimited import Grid
 from hornbeam.read.options import Reading, Sheet
-from hornbeam.read.source import Place, Source, decode, opened
+from hornbeam.read.source import Place, Source, opened
 
 DECLARING_SUFFIXES = (".arff", ".names", ".data", ".test", ".tab")
 
@@ -35,13 +36,8 @@ def read_typed(source: Source, reading: Reading) -> Typed:
 def read_sheet(source: Source, reading: Reading) -> Sheet:
     if parquet.is_parquet(source):
         return Sheet(parquet.read_parquet(source.plain_file or source.read()), typed=True)
-    plain = source.plain_file and source.suffix not in DECLARING_SUFFIXES and is_text(source)
-    if (
-        source.plain_file
-        and plain
-        and reading.sheet is None
-        and (clean := read_clean(source.plain_file, reading))
-    ):
+    plain = source.suffix not in DECLARING_SUFFIXES and is_text(source) and reading.sheet is None
+    if plain and source.plain_file and (clean := read_clean(source.plain_file, reading)):
         return clean
     found = read_grid(source, reading)
     if isinstance(found, Sheet):
@@ -52,9 +48,8 @@ def read_sheet(source: Source, reading: Reading) -> Sheet:
 def is_text(source: Source) -> bool:
     """Whether it can be cut at line feeds, and does not begin as ARFF does."""
     utf16_or_arff = (b"\xff\xfe", b"\xfe\xff", b"%", b"@")
-    return not excel.is_workbook(source.start) and not source.start.lstrip().startswith(
-        utf16_or_arff
-    )
+    start = source.start.removeprefix(codecs.BOM_UTF8).lstrip()
+    return not excel.is_workbook(source.start) and not start.startswith(utf16_or_arff)
 
 
 def read_grid(source: Source, reading: Reading) -> Sheet | tuple[Grid, str]:
@@ -63,7 +58,7 @@ def read_grid(source: Source, reading: Reading) -> Sheet | tuple[Grid, str]:
         return excel.read_workbook(source.read(), reading), ""
     if reading.sheet is not None:
         raise DataError("--sheet is for workbooks, and this is not one.")
-    text = decode(source.read())
+    text = source.text()
     if source.suffix == ".arff" or arff.is_arff(text):
         return arff.read_arff(text)
     if source.suffix in (".names", ".data", ".test") and (
@@ -71,7 +66,7 @@ def read_grid(source: Source, reading: Reading) -> Sheet | tuple[Grid, str]:
     ):
         return sheet
     skipped = reading.skip_lines or 0
-    text = "".join(text.split("\n", min(skipped, len(text)))[skipped:]).rstrip("\n \x1a")
+    text = delimited.without_lines(text, skipped).rstrip("\n \x1a")
     if not text.strip():
         raise DataError("the file is empty.")
     if source.suffix == ".tab":
@@ -88,9 +83,9 @@ def _read_c45(source: Source, text: str, reading: Reading) -> Sheet | None:
         if (names := c45.parse_names(text)) is None:
             raise DataError("this is not a C4.5 names file. Give the file that holds the rows.")
         with opened(path.with_suffix(".data")) as rows:
-            return c45.read_c45(decode(rows.read()), names)
+            return c45.read_c45(rows.text(), names)
     if reading.header is not None or not path.with_suffix(".names").is_file():
         return None
     with opened(path.with_suffix(".names")) as declarations:
-        names = c45.parse_names(decode(declarations.read()))
+        names = c45.parse_names(declarations.text())
     return names and c45.read_c45(text, names)

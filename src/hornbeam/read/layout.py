@@ -23,6 +23,12 @@ def default_name(position: int) -> str:
     return f"column_{position + 1}"
 
 
+def unused_name(name: str, taken: Collection[str]) -> str:
+    while name in taken:
+        name += "_"
+    return name
+
+
 def find_table(grid: Grid, reading: Reading) -> pl.DataFrame:
     blank = blank_rows(grid)
     if blank.all():
@@ -49,7 +55,7 @@ def find_table(grid: Grid, reading: Reading) -> pl.DataFrame:
     names = [cell or "" for cell in grid.cells.row(0)] if header else None
     width = own_width(grid, header=header)
     body = grid.take(np.arange(1, grid.cells.height)) if header else grid
-    body = _without_repeats(body, names, reading) if names else body
+    body = without_repeats(body, names, reading) if names else body
     names = (names or list(map(default_name, range(width))))[:width]
     table = name_columns(
         names, data_rows(body, names, reading), needed=names, drop_blank=not header
@@ -92,13 +98,8 @@ def own_width(grid: Grid, *, header: bool) -> int:
     """The cells that a row should have: as the header does, or else as most rows do."""
     if grid.lengths is None:
         return grid.cells.width
-    return (
-        min(
-            int(grid.lengths[0] if header else np.bincount(grid.lengths[:_TOP]).argmax()),
-            grid.cells.width,
-        )
-        or 1
-    )
+    usual = grid.lengths[0] if header else np.bincount(grid.lengths[:_TOP]).argmax()
+    return max(min(int(usual), grid.cells.width), 1)
 
 
 def has_header(top: pl.DataFrame) -> bool:
@@ -147,11 +148,12 @@ def _are_numbered_names(cells: list[str], recurring: int, n_columns: int) -> boo
     return bool(counted and len(values) > 2 and (values[0] == 0 or years.all()))
 
 
-def _without_repeats(body: Grid, names: Sequence[str], reading: Reading) -> Grid:
+def without_repeats(body: Grid, names: Sequence[str], reading: Reading) -> Grid:
     """Files that were joined end to end repeat their header."""
-    same = [pl.nth(at).eq_missing(name or None) for at, name in enumerate(names)]
-    if len(names) < 2 or not body.cells.select(same[-1].any()).item():
+    last = body.cells.to_series(len(names) - 1)
+    if len(names) < 2 or not last.eq_missing(names[-1] or None).any():
         return body
+    same = [pl.nth(at).eq_missing(name or None) for at, name in enumerate(names)]
     repeats = body.cells.select(pl.all_horizontal(same)).to_series().to_numpy()
     if repeats.any():
         reading.notify(f"Rows skipped because they repeat the header: {repeats.sum():,}.")
@@ -195,8 +197,7 @@ def name_columns(
             )
         if name in columns or (not name and columns):  # pandas and R leave their row labels unnamed
             name = f"{name}_{position + 1}" if name else default_name(position)
-            while name in taken or name in columns:
-                name += "_"
+            taken.add(name := unused_name(name, taken))
         columns[name] = column
     if not columns:
         raise DataError("the file is empty.")

@@ -4,6 +4,7 @@ from hornbeam.errors import DataError
 
 MOST_UNPACKED_BYTES = 2 << 30
 MOST_CELL_BYTES = 128_000
+MOST_ROW_BYTES = 64 << 20
 MOST_UNPACKED_CELLS = 50_000_000  # of a workbook or of sparse rows
 MOST_PARQUET_CELLS = 2_000_000_000
 

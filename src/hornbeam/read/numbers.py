@@ -23,6 +23,11 @@ def looks_like(column: pl.Series) -> pl.Series:
     return found.first.is_not_null() | found.second.is_not_null()
 
 
+def separator_like(separator: str, mark: str | None) -> str:
+    """With a decimal comma, any delimited text groups digits as text with semicolons does."""
+    return ";" if separator and mark == "," else separator
+
+
 def readings(column: pl.Series, separator: str) -> Readings:
     """With a decimal point, and with a decimal comma."""
     simple = plain(column)
@@ -65,7 +70,7 @@ def symbols(column: pl.Series) -> pl.Series:
     return column.str.extract(r"([%\p{Sc}])")
 
 
-def common_unit(column: pl.Series) -> str | None:
-    """The unit, if all cells are like "12 kg"."""
+def common_unit(column: pl.Series) -> str:
+    """The unit, if most cells are like "12 kg" and none has another."""
     units = column.str.extract(_UNIT).drop_nulls()
-    return units[0] if 0 < len(units) == column.count() and units.n_unique() == 1 else None
+    return units[0] if 2 * len(units) > column.count() and units.n_unique() == 1 else ""

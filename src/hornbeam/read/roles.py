@@ -12,10 +12,13 @@ _TINY = 30  # rows, below which values are all distinct by chance
 _LAST_WORDS = {"id", "no", "nr", "uuid", "guid", "name", "surname", "email", "serial", "key"}
 _WHOLE_NAMES = {"", "index", "idx", "row", "number", "num", "unnamed 0", "row number", "rownames"}
 _JUDGED_ROWS = 10_000
+_COUNTER = r"^(\D*)([0-9]{1,18})$"
 
 
 def why_identifier(column: pl.Series) -> str | None:
     name, column = column.name, column.alias("").drop_nulls()
+    if column.dtype.is_float() and all(map(_are_whole, (column.head(100), column))):
+        column = column.cast(pl.Int64)  # as pandas writes whole numbers beside a gap
     is_text = column.dtype in (pl.String, pl.Categorical)
     if not (is_text or column.dtype.is_integer()) or len(column) < 3:
         return None
@@ -33,6 +36,10 @@ def why_identifier(column: pl.Series) -> str | None:
     return "most of its values occur only once" if share > 0.75 else None
 
 
+def _are_whole(column: pl.Series) -> bool:
+    return ((column == column.floor()) & (column.abs() < 2**53)).all()
+
+
 def _is_named_as_one(name: str) -> bool:
     words = re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower())
     return " ".join(words) in _WHOLE_NAMES or words[-1] in _LAST_WORDS or words[0] == "id"
@@ -41,12 +48,17 @@ def _is_named_as_one(name: str) -> bool:
 def _counts_rows(column: pl.Series) -> bool:
     """0, 1, 2 ... or D1, D2, D3 ... In a table that is not tiny they may be shuffled."""
     if not column.dtype.is_integer():
-        parts = column.cast(pl.String).str.extract_groups(r"^(\D*)([0-9]{1,18})$").struct.unnest()
-        if parts[:, 0].has_nulls() or parts[:, 0].n_unique() > 1:
+        text = column.cast(pl.String)
+        if not text.head(100).str.contains(_COUNTER).all():
             return False
-        column = parts[:, 1].cast(pl.Int64)
+        prefixes, digits = text.str.extract_groups(_COUNTER).struct.unnest()
+        if prefixes.has_nulls() or prefixes.n_unique() > 1:
+            return False
+        column = digits.cast(pl.Int64)
     numbers = (column.sort() if len(column) >= _TINY else column).to_numpy()
-    return bool(numbers[0] in (0, 1) and (np.diff(numbers) == 1).all())
+    # Years and ages run in steps of one too, but do not start at 101 or 1001.
+    starts = re.fullmatch("0|1|10+[01]", str(numbers[0]))
+    return bool(starts and (np.diff(numbers) == 1).all())
 
 
 def giveaways(examples: Examples) -> list[str]:
@@ -75,5 +87,8 @@ def _tells_class(values: Array, labels: Array, nominal: bool) -> bool:
 
 
 def _tells_amount(values: Array, targets: Array, nominal: bool) -> bool:
+    known = np.isfinite(values)
+    if nominal or known.mean() < 0.5:
+        return False
     with np.errstate(all="ignore"):
-        return not nominal and bool(abs(np.corrcoef(values, targets)[0, 1]) > 0.9999)
+        return bool(abs(np.corrcoef(values[known], targets[known])[0, 1]) > 0.9999)

@@ -5,15 +5,16 @@ import io
 import os
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import BinaryIO, TypeAlias, cast
 
 import polars as pl
 
+from hornbeam.data.table import MOST_COLUMNS
 from hornbeam.errors import DataError
-from hornbeam.read.limits import MOST_UNPACKED_BYTES, refuse_above
+from hornbeam.read.limits import MOST_CELL_BYTES, MOST_UNPACKED_BYTES, refuse_above
 
 Place: TypeAlias = str | os.PathLike[str]
 
@@ -39,20 +40,37 @@ class Source:
         self.plain_file = self.path.resolve() if plain else None
 
     def read(self) -> bytes:
+        return self._whole(lambda _: None)
+
+    def text(self) -> str:
+        return decode(self._whole(_refuse_endless))
+
+    def _whole(self, check: Callable[[bytes], None]) -> bytes:
         if self.plain_file:
+            check(self.stream.read(_BLOCK))
+            self.stream.seek(0)
             return self.stream.read()
         if self._packed and self._raw.seekable():  # Measure it first, in little memory.
-            for _ in self._blocks():
+            for _ in self._blocks(check):
                 pass
             self.stream.seek(0)
-        return b"".join(self._blocks())
+        return b"".join(self._blocks(check))
 
-    def _blocks(self) -> Iterator[bytes]:
+    def _blocks(self, check: Callable[[bytes], None]) -> Iterator[bytes]:
         size = 0
         while block := self.stream.read(_BLOCK):
             size += len(block)
             refuse_above(MOST_UNPACKED_BYTES, size, "bytes when unpacked")
+            check(block)
             yield block
+
+
+def _refuse_endless(block: bytes) -> None:
+    """A vast cell, or a vast line of short ones, is refused before the rest of it is read."""
+    if len(block) == _BLOCK and b"\n" not in block and b"\r" not in block:
+        n_separators = max(map(block.count, b",;\t|"))
+        refuse_above(MOST_CELL_BYTES, _BLOCK // (n_separators + 1), "bytes in one cell")
+        refuse_above(MOST_COLUMNS, n_separators, "columns")
 
 
 def _peek(stream: BinaryIO) -> bytes:

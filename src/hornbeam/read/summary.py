@@ -20,15 +20,16 @@ def summarise(found: TrainingFile, regression: bool | None) -> dict[str, Any]:
     if not regression and amounts.n_unique() <= _MOST_CLASSES:
         counts = found.labels(regression=False).drop_nulls().value_counts(name=" n").rows()
         classes = {str(label): count for label, count in sorted(counts)}
-    columns = [_describe(found, column) for column in table]
+    categorical = set(found.categorical)
+    columns = [_describe(found, column, column.name in categorical) for column in table]
     return {"rows": table.height, "target": found.target, "classes": classes, "columns": columns}
 
 
-def _describe(found: TrainingFile, column: pl.Series) -> dict[str, Any]:
+def _describe(found: TrainingFile, column: pl.Series, categorical: bool) -> dict[str, Any]:
     name, column = column.name, column.alias("")
     column = column.fill_nan(None) if column.dtype.is_float() else column
     kinds = {
-        "nominal": name in found.categorical,
+        "nominal": categorical,
         "number": column.dtype.is_numeric(),
         "date": column.dtype == pl.Date,
         "datetime": column.dtype == pl.Datetime,

@@ -17,7 +17,7 @@ from hornbeam.read import roles
 from hornbeam.read.columns import Typed, require_columns, type_sheet
 from hornbeam.read.files import read_sheet
 from hornbeam.read.labels import as_classes, holds_amounts
-from hornbeam.read.options import Reading, cell_error
+from hornbeam.read.options import Reading, Sheet, cell_error
 from hornbeam.read.source import Place, opened
 
 
@@ -60,12 +60,10 @@ class TrainingFile:
     def examples(self, *, regression: bool | None, quiet: bool = False) -> Examples:
         target, notify = self.target, self.reading.notify
         labels = self.labels(regression=True)
-        if len(labels) == 0 or labels.null_count() == len(labels):
-            raise DataError(
-                f"the target {target!r} is missing in every row"
-                if len(labels)
-                else "it has no rows to learn from"
-            )
+        if len(labels) == 0:
+            raise DataError("it has no rows to learn from")
+        if labels.count() == 0:
+            raise DataError(f"the target {target!r} is missing in every row")
         if not self.features:
             raise DataError("it needs a target, and another column to learn from")
         if labels.has_nulls() and not quiet:
@@ -77,7 +75,7 @@ class TrainingFile:
             {name: self._values(name) for name in self.features},
             labels.fill_null(strategy="forward").fill_null(strategy="backward").alias(target),
             weights,
-            categorical=[name for name in self.categorical if name in set(self.features)],
+            categorical=set(self.categorical).intersection(self.features),
             regression=regression,
         )
         schema = msgspec.structs.replace(examples.schema, spelling=self.typed.spelling)
@@ -105,40 +103,36 @@ def read_training_file(path: Place, reading: Reading, given: Roles) -> TrainingF
     reading = replace(reading, **kinds)
     with opened(path) as source:
         sheet = read_sheet(source, reading)
-        names, weight = (
-            sheet.cells.columns,
-            given.weight if given.weight is not None else sheet.weight,
-        )
-        target = given.target if given.target is not None else sheet.target
-        require_columns(
-            names, [n for n in (target, weight, *given.ignore, *given.keep) if n is not None]
-        )
-        if target is None:
-            target = (
-                [name for name in names if name != weight and name not in given.ignore] or names
-            )[-1]
-            reading.notify(f"The target is the last column, {target!r}. --target names another.")
-        if target == weight or target in given.ignore:
-            raise DataError(f"{target!r} is the target, so it cannot be the weight or be ignored.")
+        names = sheet.cells.columns
+        target, weight = _target_and_weight(sheet, reading, given)
         categorical = list(reading.categorical)
         if "all" in categorical and "all" not in names:
             others = {target, weight, *reading.numeric}
             categorical = [*(set(categorical) - {"all"}), *(n for n in names if n not in others)]
-        left_out = dict.fromkeys(sheet.aside, "the file sets it aside") | dict.fromkeys(
-            given.ignore, "ignored"
-        )
-        left_out = {n: why for n, why in left_out.items() if n not in (target, weight, *given.keep)}
+        reasons = dict.fromkeys(sheet.aside, "the file sets it aside")
+        reasons |= dict.fromkeys(given.ignore, "ignored")
+        needed = {target, weight, *given.keep}
+        left_out = {name: why for name, why in reasons.items() if name not in needed}
         # What is left out need not make sense, so it is not parsed.
-        as_text = [*categorical, *(name for name in left_out if name not in reading.numeric)]
-        found = TrainingFile(
-            type_sheet(sheet, replace(reading, categorical=as_text)),
-            target,
-            weight,
-            left_out,
-            categorical,
-            reading,
-        )
+        as_text = [*categorical, *(left_out.keys() - set(reading.numeric))]
+        typed = type_sheet(sheet, replace(reading, categorical=as_text))
+    found = TrainingFile(typed, target, weight, left_out, categorical, reading)
     return _without_identifiers(found, given)
+
+
+def _target_and_weight(sheet: Sheet, reading: Reading, given: Roles) -> tuple[str, str | None]:
+    names = sheet.cells.columns
+    weight = sheet.weight if given.weight is None else given.weight
+    target = sheet.target if given.target is None else given.target
+    named = (target, weight, *given.ignore, *given.keep)
+    require_columns(names, [name for name in named if name is not None])
+    if target is None:
+        others = {weight, *given.ignore, *sheet.aside}
+        target = next((name for name in reversed(names) if name not in others), names[-1])
+        reading.notify(f"The target is the last column, {target!r}. --target names another.")
+    if target == weight or target in given.ignore:
+        raise DataError(f"{target!r} is the target, so it cannot be the weight or be ignored.")
+    return target, weight
 
 
 def _without_identifiers(found: TrainingFile, given: Roles) -> TrainingFile:
