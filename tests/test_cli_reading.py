@@ -1,5 +1,6 @@
 """What the commands make of a file's columns, and how `predict` reads by the model."""
 
+import errno
 import io
 import json
 import sys
@@ -186,3 +187,71 @@ def test_trace(run):  # noqa: F811
     assert all(Path(name).read_text().startswith("<svg") for name in ("l.svg", "g.svg"))
     code, out, err = run("trace", tennis, *concept)
     assert (code, "S" in out, "Error" in err) == (1, True, True)
+
+
+@pytest.mark.parametrize("separator", "\t|;")
+def test_one_row_keeps_the_grouping_dots_of_training(fit, predict, separator):
+    fit("n;y\n1,5;a\n2.000;b\n".replace(";", separator))
+    assert predict(f"n{separator}z\n1.900{separator}0\n") == "b"
+    assert "row 1, column 'n': '1.900' may have a decimal mark" in predict("n,z\n1.900,0\n")
+
+
+def test_a_column_forced_to_numbers_is_read_so_again(fit, predict):
+    text = "x,y\n1 kg,a\n2 kg,a\nunknown,a\n8 kg,b\n9,b\n"
+    fit(text, "--numeric", "x")
+    assert predict(text) == "aaabb"
+    assert [predict(f"x\n{cell}\n") for cell in ("8 kg", "unknown")] == ["b", "a"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x,,y\n5,u,a\n5,v,b\n",
+        "x,,y,\n5,u,a,\n5,v,b,\n",
+        "x,z,y\n5,u,a\nx,z,y\n5,v,b\n",
+        "Title\n\n,x,y\n\n,5,a\n,7,b\n",
+    ],
+)
+def test_the_training_file_can_be_scored(fit, predict, text):
+    fit(text)
+    assert predict(text) == "ab"
+
+
+def test_a_lone_column_may_hold_separators(fit, predict):
+    fit("home town;y\nNew York;a\nLos Angeles;b\n")
+    assert predict("home town\nLos Angeles\n") == "b"
+    fit("x;y\n1,5;a\n2,5;b\n")
+    assert predict("x\n1,6\n2,4\n") == "ab"
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_an_inch_mark_does_not_hold_back_the_rest_of_a_file(fit, predict, monkeypatch, end):
+    fit("x,c,y\nk,u,a\nk,v,b\n")
+    monkeypatch.setattr("hornbeam.read.batches._BLOCK", 32)
+    monkeypatch.setattr("hornbeam.read.batches.MOST_ROW_BYTES", 64)
+    rows = ["x,c", '5" nail,u', *['"p\n""q",v', "k,u"] * 30]
+    assert predict(end.join(rows)) == "a" + "ba" * 30
+
+
+def test_gaps_in_a_lone_column_survive_any_cut(fit, predict, monkeypatch):
+    fit("x,y\n5,a\n6,a\n9,b\n")
+    for size in range(4, 12):
+        monkeypatch.setattr("hornbeam.read.batches._BLOCK", size)
+        assert predict("x\n" + "9\n\n\n\n\n\n9\n" * 3) == "baaaaab" * 3
+
+
+@pytest.mark.parametrize("cells", [[1.0, 2.0, 3.0], [1001, 1002, 1003], ["C101", "C102", "C103"]])
+def test_counters_in_other_spellings(fit, cells):
+    assert fit({"n": cells, "x": [4, 9, 4], "y": list("aba")})[0].schema.names == ("x",)
+
+
+def test_a_full_disk_leaves_the_old_output(fit, predict, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    fit("x,y\n5,a\n7,b\n")
+    Path("old.csv").write_text("old")
+    monkeypatch.setattr("os.fsync", full)
+    assert "old.csv: No space" in predict("x\n5\n", "--out", "old.csv")
+    assert Path("old.csv").read_text() == "old"
+    assert not list(Path().glob(".hornbeam*"))

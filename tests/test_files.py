@@ -266,6 +266,10 @@ def test_names(write):
     assert read_table(write("0,1,label\n3,4,x\n")).columns == ["0", "1", "label"]
 
 
+def test_single_quotes_after_the_first_column(write):
+    assert read_table(write("n,a\n1,'x, y'\n2,z\n"))["a"].to_list() == ["x, y", "z"]
+
+
 def test_an_inch_mark_is_not_a_quote(write):
     assert read_table(write('a,b\n5" nail,1\n6" nail,2\n'))["a"].to_list() == ['5" nail', '6" nail']
 
@@ -349,3 +353,19 @@ def test_a_lone_symbol_is_read_as_it_was_written(tmp_path, symbol, encoding):
     path = tmp_path / "symbols.csv"
     path.write_bytes(f"a,b\n{symbol},x\n".encode(encoding))
     assert read_table(path)["a"].to_list() == [symbol]
+
+
+@pytest.mark.parametrize("separator", "\t|,")
+def test_a_decimal_comma_makes_dots_group_digits(write, separator):
+    path = write(f'a{separator}b\n"1,5"{separator}1.234\n2{separator}950\n')
+    assert read_table(path)["b"].to_list() == [1234, 950]
+    path = write(f"a{separator}b\n1{separator}1.234\n")
+    assert [read_table(path, decimal=mark)["b"][0] for mark in ".,"] == [1.234, 1234]
+
+
+@pytest.mark.parametrize(("filler", "message"), [(b"a", "in one cell"), (b"a,", "columns")])
+def test_an_endless_line_is_refused_before_it_is_unpacked(write, monkeypatch, filler, message):
+    monkeypatch.setattr("hornbeam.read.source._BLOCK", 1 << 18)
+    cut_short = gzip.compress(filler * (1 << 20))[:-6]
+    with pytest.raises(DataError, match=message):
+        read_table(write(cut_short))

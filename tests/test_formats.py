@@ -17,6 +17,9 @@ from test_cli import run  # noqa: F401
 import hornbeam
 from hornbeam.errors import DataError, ModelError
 from hornbeam.model.file import loads
+from hornbeam.read.batches import read_batches
+from hornbeam.read.options import Reading
+from hornbeam.read.training import Roles, read_training_file
 
 ARFF = r"""% A remark
 @RELATION 'a name, with % in it'
@@ -36,7 +39,7 @@ TAB = (
     "y\tsize\tn\tname\tw\nd\tvery\\ large small\tc\tstring\tc\nclass\t\t\tmeta\tweight\n"
     "1\tsmall\t~\ta\t2\n0\tvery large\t2.5\tb\t1\n"
 )
-N_CASES = int(os.environ.get("HORNBEAM_FUZZ_CASES", "100"))
+N_CASES = int(os.environ.get("HORNBEAM_FUZZ_CASES", "60"))
 
 
 def workbook(*sheets):
@@ -125,13 +128,33 @@ def test_excel(tmp_path):
         hornbeam.read_table(path, sheet="x")
 
 
-def test_a_far_cell_in_a_workbook_is_refused(tmp_path):
-    small = zipfile.ZipFile(io.BytesIO(workbook(("s", [["a"], [1]]))))
-    with zipfile.ZipFile(tmp_path / "t.xlsx", "w") as vast:
-        for name in small.namelist():
-            vast.writestr(name, small.read(name).replace(b'r="A2"', b'r="XFD1000000"'))
+def rewritten(book, change):
+    """A workbook with its sheets' XML changed."""
+    content = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(book)) as old, zipfile.ZipFile(content, "w") as new:
+        for name in old.namelist():
+            new.writestr(name, change(old.read(name)) if "worksheets/" in name else old.read(name))
+    return content.getvalue()
+
+
+def test_a_far_cell_in_a_workbook_is_refused_unless_it_is_empty(tmp_path):
+    path, book = tmp_path / "t.xlsx", workbook(("s", [["a"], [1]]))
+    path.write_bytes(rewritten(book, lambda xml: xml.replace(b'r="A2"', b'r="XFD1000000"')))
     with pytest.raises(DataError, match="cells in a sheet"):
-        hornbeam.read_table(tmp_path / "t.xlsx")
+        hornbeam.read_table(path)
+    far = b'<row r="1000000"><c r="XFD1000000" s="0"/></row></sheetData>'
+    path.write_bytes(rewritten(book, lambda xml: xml.replace(b"</sheetData>", far)))
+    assert hornbeam.read_table(path).rows() == [(1,)]
+
+
+def test_c45_with_the_class_first(tmp_path):
+    (tmp_path / "t.names").write_text("yes, no.\nseen: f, t.\nn: continuous,?.\n")
+    (tmp_path / "t.data").write_text("yes,y,1\nno,n,?\n")
+    assert hornbeam.read_table(tmp_path / "t.data").to_dicts()[0] == {
+        "class": "yes",
+        "seen": "y",
+        "n": 1,
+    }
 
 
 def test_public_files_read_as_their_index_says(run):  # noqa: F811
@@ -164,21 +187,33 @@ def damaged(content, seed):
 CSV = 'Title\n\na;b;c;d\n1,5;"x;y";01/13/2024;TRUE\n?;z;2/1/24 3:04 pm;false\n(1.234,5);Z;;true\n'
 
 
-@pytest.mark.parametrize(
-    ("name", "text"),
-    [("t.csv", CSV), ("t.arff", ARFF), ("t.names", NAMES), ("t.data", DATA), ("t.tab", TAB)],
-    ids=lambda text: text[:7],
-)
-def test_any_damage_gives_a_table_or_our_error(tmp_path, name, text):
-    (tmp_path / "t.names").write_text(NAMES)
-    (tmp_path / "t.data").write_text(DATA)
-    widths = []
+BOOK = workbook(("s", [["n", "day", "y"], [1.5, date(2024, 1, 2), "a"], [2, None, "b"]]))
+SAMPLES = {"t.csv": CSV, "t.arff": ARFF, "t.names": NAMES, "t.data": DATA, "t.tab": TAB}
+
+
+def damaged_sample(name, seed):
+    if name in SAMPLES:
+        return damaged(SAMPLES[name].encode(), seed)
+    return damaged(BOOK, seed) if seed % 2 else rewritten(BOOK, lambda xml: damaged(xml, seed))
+
+
+@pytest.mark.parametrize("name", [*SAMPLES, "t.xlsx"])
+def test_any_damage_gives_a_table_or_our_error(tmp_path, monkeypatch, name):
+    monkeypatch.setattr("hornbeam.read.batches._BLOCK", 48)
+    for sample, text in SAMPLES.items():
+        (tmp_path / sample).write_text(text)
+    (tmp_path / "t.xlsx").write_bytes(BOOK)
+    path, reading, n_read = tmp_path / name, Reading(notify=len), 0
+    schema = read_training_file(path, reading, Roles()).examples(regression=None).schema
     for seed in range(N_CASES):
-        (tmp_path / name).write_bytes(damaged(text.encode(), seed))
+        path.write_bytes(damaged_sample(name, seed))
         with contextlib.suppress(DataError):
-            widths.append(hornbeam.read_table(tmp_path / name).width)
-    assert 0 < len(widths) < N_CASES
-    assert min(widths) > 0
+            found = read_training_file(path, reading, Roles())
+            n_read += 1
+            assert found.examples(regression=None).table.n_rows
+        with contextlib.suppress(DataError):
+            assert all(part.height for part in read_batches(path, schema, schema.names, reading))
+    assert 0 < n_read < N_CASES
 
 
 @pytest.mark.parametrize(

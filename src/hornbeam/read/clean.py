@@ -42,10 +42,7 @@ def _read(path: Path, top: str, reading: Reading) -> Sheet | None:
     if any(_has_decimal_comma(column.alias("")) for column in sample):
         return None
     as_text = {*reading.categorical, *(sample.columns if "all" in reading.categorical else ())}
-    types = [
-        pl.String if column.name in as_text else _type(column, separator)
-        for column in sample
-    ]
+    types = [pl.String if column.name in as_text else _type(column, separator) for column in sample]
     cells = pl.read_csv(
         path, has_header=False, skip_rows=1, separator=separator, quote_char=quote, glob=False,
         schema={f"c{at}": kind for at, kind in enumerate(types)},

@@ -67,7 +67,9 @@ def _units(sheet: Sheet, reading: Reading) -> dict[str, str]:
     }
 
 
-def _with_grouping_dots(found: list[Parsed | pl.Series], separator: str) -> list[Parsed | pl.Series]:
+def _with_grouping_dots(
+    found: list[Parsed | pl.Series], separator: str
+) -> list[Parsed | pl.Series]:
     """Once one column has a decimal comma, 1.234 in another is no longer a plain fraction."""
     amounts = {
         at: each

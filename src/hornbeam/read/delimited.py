@@ -19,6 +19,7 @@ from hornbeam.read.source import POLARS_ERRORS
 
 _SEPARATORS = ",;\t|"
 _SAMPLE_LINES = 60
+_SINGLY_QUOTED = re.compile(r"(?m)^'[^'\n]*'[,;\t| ]|[,;\t|] ?'[^'\n]*'([,;\t|]|$)")
 
 
 class Dialect(NamedTuple):
@@ -45,7 +46,7 @@ def without_lines(text: str, count: int) -> str:
 def sniff(text: str) -> Dialect:
     """The separator that gives the most lines the same number of cells. A title has no say."""
     sample = text[:1_000_000]
-    quote = "'" if '"' not in sample and re.search(r"(?m)^'[^'\n]*'[,;\t| ]", sample) else '"'
+    quote = "'" if '"' not in sample and _SINGLY_QUOTED.search(sample) else '"'
     masked = re.sub(f"{quote}[^{quote}]*{quote}", "x", sample)
     lines = [line for line in masked.split("\n", 200)[:200] if line.strip(" \t,;|")][:_SAMPLE_LINES]
     bare = re.sub(r"(?<=\d),(?=\d)", "", "\n".join(lines))
