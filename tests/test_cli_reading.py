@@ -217,6 +217,14 @@ def test_the_training_file_can_be_scored(fit, predict, text):
     assert predict(text) == "ab"
 
 
+def test_labels_keep_their_spelling_in_a_large_file(fit, monkeypatch):
+    monkeypatch.setattr("hornbeam.read.clean._SMALLEST", 10)
+    model, _ = fit(
+        "x,y,z\n" + "0.5,1.10,1.0\n0.7,1.1,2.0\n" * 9, "--ignore", "z", "--classification"
+    )
+    assert (model.schema.classes, model.schema.columns[0].kind) == (("1.1", "1.10"), "number")
+
+
 def test_a_lone_column_may_hold_separators(fit, predict):
     fit("home town;y\nNew York;a\nLos Angeles;b\n")
     assert predict("home town\nLos Angeles\n") == "b"

@@ -52,6 +52,7 @@ def test_penguins():
         "'town','n'\n'Zürich',1\n'Genève',2\n",
         "Towns, by size\n\ntown;n\nZürich;1\nGenève;2\n",
         "Towns,,\n,town,n\n,Zürich,1\n,town,n\n,Genève,2\n",
+        "town,n\nZürich,1\n\ufefftown,n\nGenève,2\n",
         "sep=;\ntown;n\nZu\u0308rich;1\nGene\u0300ve;2\n",
         *("town,n\nZürich,1\nGenève,2\n".encode(e) for e in ("utf-8-sig", "utf-16", "cp1252")),
         pytest.param(gzip.compress("town,n\nZürich,1\nGenève,2\n".encode()), id="gzip"),
@@ -68,6 +69,7 @@ def test_ways_of_saving_give_the_same_table(write, content):
     ("cells", "dtype", "values"),
     [
         (["10", "?", "-3", "", "NA", "#DIV/0!"], pl.Int64, [10, None, -3, None, None, None]),
+        (["1", "#WERT!", "#NV", "Err:502", "n.a"], pl.Int64, [1, None, None, None, None]),
         (["1", "NaN", "2.5e1", "-inf"], pl.Float64, [1, None, 25, float("-inf")]),
         (["1"] * 2000 + ["0.5"], pl.Float64, [1] * 2000 + [0.5]),
         (["n/a", "TRUE", "false"], pl.Boolean, [None, True, False]),
@@ -264,6 +266,19 @@ def test_names(write):
     assert read_table(write("a,b\n")).shape == (0, 2)
     assert read_table(write(",a\n0,x\n")).columns == ["", "a"]
     assert read_table(write("0,1,label\n3,4,x\n")).columns == ["0", "1", "label"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["Sales, by town\nx,z,y\n1,2,a\n3,4,b\n", "Made:,today,,\nx,z,w,y\nu,v,k,a\nt,v,k,b\n"],
+)
+def test_a_title_of_several_cells(write, content):
+    assert read_table(write(content))["y"].to_list() == ["a", "b"]
+
+
+@pytest.mark.parametrize("first", ["x,z,,", "1,2,,"])
+def test_a_short_first_row_above_data_is_no_title(write, first):
+    assert read_table(write(f"{first}\n3,4,5,a\n6,7,8,b\n")).height == 2 + first[0].isdigit()
 
 
 def test_single_quotes_after_the_first_column(write):

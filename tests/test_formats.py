@@ -107,6 +107,13 @@ def test_orange(run):  # noqa: F811
     assert model.schema.columns[0].levels == ("very large", "small")
 
 
+def test_orange_with_flags_in_one_row(run):  # noqa: F811
+    Path("t.tab").write_text("\ncD#y\tD#k\tn\tmS#note\n1\t7\t0.5\ta\n0\tnan\t2\tb\n")
+    assert hornbeam.read_table("t.tab").rows() == [("1", "7", 0.5, "a"), ("0", None, 2, "b")]
+    schema = learnt(run, "t.tab").schema
+    assert (schema.target, schema.names) == ("y", ("k", "n"))
+
+
 def test_excel(tmp_path):
     rows = [
         ["A title"],

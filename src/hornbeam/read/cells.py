@@ -11,7 +11,7 @@ from hornbeam.errors import DataError
 from hornbeam.read import dates, numbers
 from hornbeam.read.doubt import Readings
 from hornbeam.read.options import Kind, Reading, cell_error
-from hornbeam.read.words import blanked, is_gap
+from hornbeam.read.words import blanked, is_gap, shortened
 
 T = TypeVar("T")
 
@@ -130,24 +130,11 @@ def force_numbers(
 def infer(column: pl.Series, separator: str) -> Parsed:
     """Give a column the one type that fits all of its cells."""
     words = parse(column, "text", separator)
-    if not column.str.contains(r"(?i)[0-9]|^(true|false|[+-]?inf)$").any():
+    kind = _likely_kind(distinct := shortened(column))
+    if kind == "text":
+        _refuse_units(column, distinct)
         return words
-    values = known_cells(column)
-    if _are_codes(values):
-        return words
-    if 0 < numbers.plain(values).count() == values.count():
-        return parse(values, "number", separator)
-    distinct = values.drop_nulls().head(2000).unique()
-    hints: dict[Kind, pl.Series] = {
-        "number": numbers.looks_like(distinct),
-        "datetime" if dates.has_times(values) else "date": dates.looks_like(distinct),
-        "boolean": distinct.str.contains(r"(?i)^(true|false)$"),
-    }
-    kind = max(hints, key=lambda kind: hints[kind].sum())
-    if not hints[kind].any() and numbers.plain(values).count() == 0:
-        _refuse_units(values)
-        return words
-    parsed = parse(values, kind, separator)
+    parsed = parse(known_cells(column), kind, separator)
     strays = _strays(parsed)
     if not strays.any():
         _refuse_mixed_symbols(parsed)
@@ -155,6 +142,26 @@ def infer(column: pl.Series, separator: str) -> Parsed:
     if _is_meant(parsed, strays):
         raise _misfit(parsed, strays)
     return words
+
+
+def _likely_kind(column: pl.Series) -> Kind:
+    """The kind that the most cells look like."""
+    if not column.str.contains(r"(?i)[0-9]|^(true|false|[+-]?inf)$").any():
+        return "text"
+    values = known_cells(column)
+    if _are_codes(values):
+        return "text"
+    n_plain = numbers.plain(values).count()
+    if 0 < n_plain == values.count():
+        return "number"
+    distinct = values.drop_nulls().head(2000).unique()
+    hints: dict[Kind, pl.Series] = {
+        "number": numbers.looks_like(distinct),
+        "datetime" if dates.has_times(values) else "date": dates.looks_like(distinct),
+        "boolean": distinct.str.contains(r"(?i)^(true|false)$"),
+    }
+    kind = max(hints, key=lambda kind: hints[kind].sum())
+    return kind if hints[kind].any() or n_plain else "text"
 
 
 def _are_codes(values: pl.Series) -> bool:
@@ -198,11 +205,11 @@ def _misfit(parsed: Parsed, strays: pl.Series) -> DataError:
     )
 
 
-def _refuse_units(values: pl.Series) -> None:
+def _refuse_units(column: pl.Series, distinct: pl.Series) -> None:
     # A few distinct values, such as "36 months" and "60 months", serve well as categories.
-    if values.n_unique() > 20 and numbers.common_unit(values):
-        complaint = f"has a unit. Drop that with --numeric {shlex.quote(values.name[1:])}, or "
-        raise cell_error(values, values.is_not_null(), complaint + _options(values))
+    if distinct.n_unique() > 20 and numbers.common_unit(known_cells(distinct)):
+        complaint = f"has a unit. Drop that with --numeric {shlex.quote(column.name[1:])}, or "
+        raise cell_error(column, ~is_gap(column), complaint + _options(column))
 
 
 def _refuse_mixed_symbols(parsed: Parsed) -> None:

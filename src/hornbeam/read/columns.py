@@ -28,7 +28,7 @@ def type_sheet(sheet: Sheet, reading: Reading) -> Typed:
 
     def parse(column: pl.Series) -> Parsed | pl.Series:
         name, column = column.name[1:], cells.without_missing(column, reading)
-        if name in units:
+        if name in units and not column.dtype.is_numeric():
             text = column.cast(pl.String)
             return cells.force_numbers(text, units[name], separator, reading.notify)
         if sheet.typed or column.dtype != pl.String:
@@ -58,12 +58,11 @@ def require_columns(names: list[str], wanted: list[str]) -> None:
 
 
 def _units(sheet: Sheet, reading: Reading) -> dict[str, str]:
-    """Of the columns that must be forced to numbers. Most have none."""
+    """Of the columns that the user calls numeric. Most have none."""
     forced = {name: sheet.cells.get_column(name).alias("") for name in reading.numeric}
     return {
         name: numbers.common_unit(cells.known_cells(column.cast(pl.String)))
         for name, column in forced.items()
-        if not column.dtype.is_numeric()
     }
 
 
@@ -146,8 +145,12 @@ def _words(column: pl.Series, sheet: Sheet, reading: Reading) -> pl.Series:
         return column
     if name in sheet.kinds:  # its format has its own word for a gap
         return column
-    column = words.without_gaps(column)
-    variants = words.variants(column) if reading.merge_spellings else {}
+    distinct = words.shortened(column)
+    if words.without_gaps(distinct).count() < distinct.count():
+        column = words.without_gaps(column)
+    variants = (
+        words.variants(column) if reading.merge_spellings and words.variants(distinct) else {}
+    )
     if not variants:
         return column
     merged = column.replace(variants)

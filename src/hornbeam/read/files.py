@@ -7,7 +7,7 @@ import polars as pl
 
 from hornbeam.errors import DataError, OptionError
 from hornbeam.read import arff, c45, delimited, excel, layout, orange, parquet
-from hornbeam.read.clean import read_clean
+from hornbeam.read.clean import TargetOf, read_clean
 from hornbeam.read.columns import Typed, type_sheet
 from hornbeam.read.delimited import Grid
 from hornbeam.read.options import Reading, Sheet
@@ -33,11 +33,11 @@ def read_typed(source: Source, reading: Reading) -> Typed:
     return type_sheet(read_sheet(source, reading), reading)
 
 
-def read_sheet(source: Source, reading: Reading) -> Sheet:
+def read_sheet(source: Source, reading: Reading, target_of: TargetOf | None = None) -> Sheet:
     if parquet.is_parquet(source):
         return Sheet(parquet.read_parquet(source.plain_file or source.read()), typed=True)
     plain = source.suffix not in DECLARING_SUFFIXES and is_text(source) and reading.sheet is None
-    if plain and source.plain_file and (clean := read_clean(source.plain_file, reading)):
+    if plain and source.plain_file and (clean := read_clean(source.plain_file, reading, target_of)):
         return clean
     found = read_grid(source, reading)
     if isinstance(found, Sheet):
@@ -70,9 +70,9 @@ def read_grid(source: Source, reading: Reading) -> Sheet | tuple[Grid, str]:
     if not text.strip():
         raise DataError("the file is empty.")
     if source.suffix == ".tab":
-        grid = delimited.split(text, delimited.Dialect("\t"))
-        if orange.is_orange(grid):
-            return orange.read_orange(grid, reading)
+        grid = delimited.split(text.lstrip("\n"), delimited.Dialect("\t"))
+        if sheet := orange.read_orange(grid, reading):
+            return sheet
     dialect = delimited.sniff(text)
     return delimited.split(text, dialect, skipped + 1), dialect.separator
 

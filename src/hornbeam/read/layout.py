@@ -74,24 +74,45 @@ def blank_rows(grid: Grid) -> Bools:
 
 
 def title_length(grid: Grid, blank: Bools) -> int:
-    """The rows above the header: those of one cell, remarks, and short ones before a blank row."""
-    rows = grid.cells.head(_TOP).rows()
+    """The rows above the header: remarks, those of one cell, and others that are plainly short."""
+    top = grid.cells.head(_TOP)
+    rows = top.rows()
     counts = [len(row) - row.count(None) for row in rows]
     usual = Counter(count for count in reversed(counts) if count).most_common(1)
     widest = max(counts)
-    left = next((at for at, cells in enumerate(zip(*rows, strict=True)) if any(cells)), 0)
     if not usual or widest < 2:
         return 0
-    full = max(usual[0][0], 2)
-    end = next(at for at, count in enumerate(counts) if count >= full)
-    for at in range(end):
-        lone = counts[at] == 1 and (rows[at][left] is not None or widest > 2)
-        remark = (rows[at][left] or "").startswith("#")
-        if counts[at] and not (
-            lone or remark or (blank[at:end].any() and 2 * counts[at] <= widest)
-        ):
-            return at
-    return end
+    left = next(at for at, cells in enumerate(zip(*rows, strict=True)) if any(cells))
+    end = next(at for at, count in enumerate(counts) if count >= max(usual[0][0], 2))
+
+    def is_title(at: int) -> bool:
+        cells, count = rows[at][left:], counts[at]
+        lone = count == 1 and (cells[0] is not None or widest > 2)
+        short = 2 * count <= widest
+        if lone or (cells[0] or "").startswith("#") or (short and blank[at:end].any()):
+            return True
+        # "Sales, by town" is a title only if the row below can be nothing but the header.
+        return all(cells[:count]) and (_names_amounts(top[end:]) or (short and _is_new(top[end:])))
+
+    return next((at for at in range(end) if counts[at] and not is_title(at)), end)
+
+
+def _names_amounts(top: pl.DataFrame) -> bool:
+    """Whether the first row has a word above numbers or dates."""
+    columns = (column.alias("") for column in top)
+    return any(
+        not is_gap(column[:1]).all()
+        and _amounts(column[:1]) == 0
+        and 2 * _amounts(column[1:]) > column[1:].count()
+        for column in columns
+    )
+
+
+def _is_new(top: pl.DataFrame) -> bool:
+    """Whether the first row is all words that do not recur below."""
+    first, *others = top.rows()
+    recurs = any(a == b is not None for row in others for a, b in zip(first, row, strict=True))
+    return bool(others) and not recurs and _amounts(pl.Series(first, dtype=pl.String)) == 0
 
 
 def own_width(grid: Grid, *, header: bool) -> int:

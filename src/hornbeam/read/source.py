@@ -114,4 +114,5 @@ def decode(data: bytes) -> str:
         raise DataError(
             "this is a binary file, or text in an unknown encoding. Save it as CSV in UTF-8."
         )
+    text = text.replace("\ufeff", "")  # files that were joined end to end each had a mark
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

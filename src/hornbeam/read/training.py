@@ -34,6 +34,13 @@ class Roles:
     numeric: Collection[str] = ()
     merge_spellings: bool = True
 
+    def target_among(self, names: list[str], unfit: Collection[str | None] = ()) -> str:
+        """The one that was named, or else the last column that has no other role."""
+        if self.target is not None:
+            return self.target
+        others = {self.weight, *self.ignore, *unfit}
+        return next((name for name in reversed(names) if name not in others), names[-1])
+
 
 @dataclass(frozen=True)
 class TrainingFile:
@@ -102,7 +109,7 @@ def read_training_file(path: Place, reading: Reading, given: Roles) -> TrainingF
     kinds = {name: getattr(given, name) for name in ("categorical", "numeric", "merge_spellings")}
     reading = replace(reading, **kinds)
     with opened(path) as source:
-        sheet = read_sheet(source, reading)
+        sheet = read_sheet(source, reading, given.target_among)
         names = sheet.cells.columns
         target, weight = _target_and_weight(sheet, reading, given)
         categorical = list(reading.categorical)
@@ -127,8 +134,7 @@ def _target_and_weight(sheet: Sheet, reading: Reading, given: Roles) -> tuple[st
     named = (target, weight, *given.ignore, *given.keep)
     require_columns(names, [name for name in named if name is not None])
     if target is None:
-        others = {weight, *given.ignore, *sheet.aside}
-        target = next((name for name in reversed(names) if name not in others), names[-1])
+        target = given.target_among(names, [weight, *sheet.aside])
         reading.notify(f"The target is the last column, {target!r}. --target names another.")
     if target == weight or target in given.ignore:
         raise DataError(f"{target!r} is the target, so it cannot be the weight or be ignored.")

@@ -8,7 +8,10 @@ import polars as pl
 
 _ERRORS = r"#(n/a|div/0!|value!|ref!|name\?|num!|null!|spill!|calc!|getting_data)"
 _GAP_AMONG_WORDS = rf"^(\?|nan|NaN|<NA>|\\N|(?i:{_ERRORS}))$"
-_GAP = rf"(?i)^(\?|na|n/a|n\.a\.|[+-]?nan|nat|null|none|<na>|\\N|[-\u2013\u2014.]|--|{_ERRORS})$"
+# As spreadsheets in other languages spell them, and as LibreOffice and a narrow column do.
+_OTHER_ERRORS = r"#[^ ]{2,12}[!?]|#n/?[vdb]|err:[0-9]{3}|#{3,}"
+_NOTHING = r"\?|n[/.]?a\.?|[+-]?nan|nat|null|none|<na>|\\N|[-\u2013\u2014.]|--"
+_GAP = f"(?i)^({_NOTHING}|{_ERRORS}|{_OTHER_ERRORS})$"
 
 
 def is_gap(column: pl.Series) -> pl.Series:
@@ -18,6 +21,12 @@ def is_gap(column: pl.Series) -> pl.Series:
 
 def blanked(column: pl.Series, where: pl.Series) -> pl.Series:
     return column.set(where.fill_null(False), None) if where.any() else column
+
+
+def shortened(column: pl.Series) -> pl.Series:
+    """All of a column's values, for a pattern to search. Many repeats are quicker to drop first."""
+    repeats = len(column) > 10_000 and column.head(2000).n_unique() < 1000
+    return column.unique() if repeats else column
 
 
 def without_gaps(column: pl.Series) -> pl.Series:
