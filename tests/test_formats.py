@@ -154,6 +154,12 @@ def test_a_far_cell_in_a_workbook_is_refused_unless_it_is_empty(tmp_path):
     assert hornbeam.read_table(path).rows() == [(1,)]
 
 
+def test_c45_with_suffixes_in_capitals(tmp_path):
+    (tmp_path / "T.NAMES").write_text(NAMES)
+    (tmp_path / "T.DATA").write_text(DATA)
+    assert hornbeam.read_table(tmp_path / "T.DATA").columns == ["key", "size", "n", "class"]
+
+
 def test_c45_with_the_class_first(tmp_path):
     (tmp_path / "t.names").write_text("yes, no.\nseen: f, t.\nn: continuous,?.\n")
     (tmp_path / "t.data").write_text("yes,y,1\nno,n,?\n")

@@ -72,6 +72,8 @@ def read_c45(text: str, names: Names) -> Sheet:
                     f"{len(attributes)}, with the class."
                 )
             rows.append([None if entry in ("?", "") else entry for entry in entries])
+    if not rows:
+        raise DataError("it has no rows.")
     order, classes = list(attributes), set(attributes[names.target])
     class_first = order[-1] == names.target and all(
         row[0] in classes and row[-1] not in classes for row in rows

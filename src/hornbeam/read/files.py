@@ -1,6 +1,7 @@
 """Reads a file of any format as a table, or says why it cannot be read."""
 
 import codecs
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -78,14 +79,19 @@ def read_grid(source: Source, reading: Reading) -> Sheet | tuple[Grid, str]:
 
 
 def _read_c45(source: Source, text: str, reading: Reading) -> Sheet | None:
-    path = source.path.with_name(source.path.name.removesuffix(".gz"))
     if source.suffix == ".names":
         if (names := c45.parse_names(text)) is None:
             raise DataError("this is not a C4.5 names file. Give the file that holds the rows.")
-        with opened(path.with_suffix(".data")) as rows:
+        with opened(_beside(source, ".data")) as rows:
             return c45.read_c45(rows.text(), names)
-    if reading.header is not None or not path.with_suffix(".names").is_file():
+    if reading.header is not None or not _beside(source, ".names").is_file():
         return None
-    with opened(path.with_suffix(".names")) as declarations:
+    with opened(_beside(source, ".names")) as declarations:
         names = c45.parse_names(declarations.text())
     return names and c45.read_c45(text, names)
+
+
+def _beside(source: Source, suffix: str) -> Path:
+    path = source.path.with_name(source.path.name.removesuffix(".gz"))
+    capitals = path.with_suffix(suffix.upper())
+    return capitals if capitals.is_file() else path.with_suffix(suffix)
