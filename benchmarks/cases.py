@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from benchmarks import concepts, external, memory, reasons, startup, tables
+from benchmarks import concepts, external, memory, reading, reasons, startup, tables
 from benchmarks.boosters import BOOSTERS, DEPTH
 from benchmarks.estimators import Learner, cart_pair, ours
 from benchmarks.tables import COLUMNS, Table
@@ -42,6 +42,7 @@ def all_cases(data: Path | None, scale: float) -> list[Case]:
         *_rule_cases(data, scale),
         *_concept_cases(large),
         *_reason_cases(data, scale),
+        _reading_case(large),
         *_small_cases(),
         *_memory_cases(large),
         *_startup_cases(),
@@ -140,6 +141,12 @@ def _reason_cases(data: Path | None, scale: float) -> Iterator[Case]:
             work = f"`predict --reasons`, CPU time, {learner}, {name} as CSV"
             measure = partial(time, reasons=True)
             yield Case(f"reasons-{learner.lower()}-{name}", work, measure, (peer,))
+
+
+def _reading_case(rows: int) -> Case:
+    peer = Peer("`polars.read_csv`", partial(reading.time_polars, rows), slowdown=2)
+    work = f"Read and encode a CSV file, {rows:,} x {COLUMNS}"
+    return Case("read-csv", work, partial(reading.time_examples, rows), (peer,))
 
 
 def _small_cases() -> Iterator[Case]:

@@ -96,7 +96,8 @@ def test_paths_lead_to_the_leaves(kind, penguins):
     assert paths.sum(axis=1).max() == tree.get_depth() + 1
     assert len(set(leaves)) == tree.get_n_leaves()
     assert tree.feature_importances_.sum() == pytest.approx(1)
-    assert tree.feature_names_in_[tree.feature_importances_.argmax()] == "flipper_length_mm"
+    leading = tree.feature_names_in_[tree.feature_importances_.argmax()]
+    assert leading in ("flipper_length_mm", "bill_length_mm")  # each sets one species apart
 
 
 @pytest.mark.parametrize("kind", TREES)

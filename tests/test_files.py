@@ -52,6 +52,7 @@ def test_penguins():
         "'town','n'\n'Zürich',1\n'Genève',2\n",
         "Towns, by size\n\ntown;n\nZürich;1\nGenève;2\n",
         "Towns,,\n,town,n\n,Zürich,1\n,town,n\n,Genève,2\n",
+        "town,n\nZürich,1\n\ufefftown,n\nGenève,2\n",
         "sep=;\ntown;n\nZu\u0308rich;1\nGene\u0300ve;2\n",
         *("town,n\nZürich,1\nGenève,2\n".encode(e) for e in ("utf-8-sig", "utf-16", "cp1252")),
         pytest.param(gzip.compress("town,n\nZürich,1\nGenève,2\n".encode()), id="gzip"),
@@ -68,6 +69,7 @@ def test_ways_of_saving_give_the_same_table(write, content):
     ("cells", "dtype", "values"),
     [
         (["10", "?", "-3", "", "NA", "#DIV/0!"], pl.Int64, [10, None, -3, None, None, None]),
+        (["1", "#WERT!", "#NV", "Err:502", "n.a"], pl.Int64, [1, None, None, None, None]),
         (["1", "NaN", "2.5e1", "-inf"], pl.Float64, [1, None, 25, float("-inf")]),
         (["1"] * 2000 + ["0.5"], pl.Float64, [1] * 2000 + [0.5]),
         (["n/a", "TRUE", "false"], pl.Boolean, [None, True, False]),
@@ -186,6 +188,12 @@ def test_errors_name_the_cause(write, content, message):
             [date(2024, 2, 1)],
         ),
         ("x;y\n950;a\n3.750;b\n", "row 2, column 'x'.*--decimal", {"decimal": ","}, [950, 3750]),
+        (
+            column("24-01-31"),
+            "may begin with its year",
+            {"dates": "day-first"},
+            [date(2031, 1, 24)],
+        ),
         ("x;y\n1,250;a\n", "row 1, column 'x'.*--decimal", {"decimal": ","}, [1.25]),
         (column(1, 2, "ten"), "row 3, column 'x'.*--missing ten", {"missing": "ten"}, [1, 2, None]),
         (column(1, 2, "ten"), "row 3", {"numeric": "x"}, [1, 2, None]),
@@ -264,6 +272,23 @@ def test_names(write):
     assert read_table(write("a,b\n")).shape == (0, 2)
     assert read_table(write(",a\n0,x\n")).columns == ["", "a"]
     assert read_table(write("0,1,label\n3,4,x\n")).columns == ["0", "1", "label"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["Sales, by town\nx,z,y\n1,2,a\n3,4,b\n", "Made:,today,,\nx,z,w,y\nu,v,k,a\nt,v,k,b\n"],
+)
+def test_a_title_of_several_cells(write, content):
+    assert read_table(write(content))["y"].to_list() == ["a", "b"]
+
+
+@pytest.mark.parametrize("first", ["x,z,,", "1,2,,"])
+def test_a_short_first_row_above_data_is_no_title(write, first):
+    assert read_table(write(f"{first}\n3,4,5,a\n6,7,8,b\n")).height == 2 + first[0].isdigit()
+
+
+def test_single_quotes_after_the_first_column(write):
+    assert read_table(write("n,a\n1,'x, y'\n2,z\n"))["a"].to_list() == ["x, y", "z"]
 
 
 def test_an_inch_mark_is_not_a_quote(write):
@@ -349,3 +374,19 @@ def test_a_lone_symbol_is_read_as_it_was_written(tmp_path, symbol, encoding):
     path = tmp_path / "symbols.csv"
     path.write_bytes(f"a,b\n{symbol},x\n".encode(encoding))
     assert read_table(path)["a"].to_list() == [symbol]
+
+
+@pytest.mark.parametrize("separator", "\t|,")
+def test_a_decimal_comma_makes_dots_group_digits(write, separator):
+    path = write(f'a{separator}b\n"1,5"{separator}1.234\n2{separator}950\n')
+    assert read_table(path)["b"].to_list() == [1234, 950]
+    path = write(f"a{separator}b\n1{separator}1.234\n")
+    assert [read_table(path, decimal=mark)["b"][0] for mark in ".,"] == [1.234, 1234]
+
+
+@pytest.mark.parametrize(("filler", "message"), [(b"a", "in one cell"), (b"a,", "columns")])
+def test_an_endless_line_is_refused_before_it_is_unpacked(write, monkeypatch, filler, message):
+    monkeypatch.setattr("hornbeam.read.source._BLOCK", 1 << 18)
+    cut_short = gzip.compress(filler * (1 << 20))[:-6]
+    with pytest.raises(DataError, match=message):
+        read_table(write(cut_short))

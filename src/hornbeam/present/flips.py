@@ -15,9 +15,9 @@ from hornbeam.data.table import Table
 from hornbeam.evaluate.scores import deciding_parts
 from hornbeam.model.concepts.constraints import comparable
 from hornbeam.model.concepts.notation import decoded
-from hornbeam.model.conditions import Selector, as_text, value_text
+from hornbeam.model.conditions import Selector, as_text, single_conditions, value_text
 from hornbeam.present.regions import Region, Regions
-from hornbeam.present.selectors import passes, single_conditions
+from hornbeam.present.selectors import passes
 from hornbeam.threads import Team
 
 # Past one column, every change is tried only while there are no more than this many.

@@ -11,7 +11,7 @@ from hornbeam.errors import DataError
 from hornbeam.read import dates, numbers
 from hornbeam.read.doubt import Readings
 from hornbeam.read.options import Kind, Reading, cell_error
-from hornbeam.read.words import blanked, is_gap
+from hornbeam.read.words import blanked, is_gap, shortened
 
 T = TypeVar("T")
 
@@ -25,7 +25,7 @@ _EXPECTED = {
     "number": "a number",
     "boolean": "true or false",
     "date": "a date",
-    "datetime": "a time",
+    "datetime": "a date or time",
 }
 
 
@@ -40,12 +40,16 @@ class Parsed(NamedTuple):
     def option(self) -> str:
         return "decimal" if self.kind == "number" else "dates"
 
+    def refuse_doubts(self, among: pl.Series | bool = True) -> None:
+        found = self.readings
+        if found.first is not found.second and (doubtful := found.doubtful & among).any():
+            raise cell_error(self.text, doubtful, _QUESTIONS[self.option])
+
     def settled(self, side: int | None, *, firm: bool) -> pl.Series:
         """Under one convention, or with None, where both agree. A firm one allows no other."""
         found = self.readings
         if side is None:
-            if found.first is not found.second and found.doubtful.any():
-                raise cell_error(self.text, found.doubtful, _QUESTIONS[self.option])
+            self.refuse_doubts()
             return found.either
         if found.first is found.second or 1 - side not in found.evidence:
             return found[side]
@@ -94,11 +98,9 @@ def parse(column: pl.Series, kind: Kind, separator: str) -> Parsed:
 
 def known_cells(column: pl.Series) -> pl.Series:
     """Less the words for a gap. The pattern is slow, so plain numbers are spared it."""
-    return (
-        column
-        if numbers.plain(column).count() == column.count()
-        else blanked(column, is_gap(column))
-    )
+    if numbers.plain(column).count() == column.count():
+        return column
+    return blanked(column, is_gap(column))
 
 
 def convert(column: pl.Series, kind: Kind, separator: str) -> Parsed:
@@ -112,11 +114,11 @@ def convert(column: pl.Series, kind: Kind, separator: str) -> Parsed:
     return parsed
 
 
-def force_numbers(column: pl.Series, separator: str, notify: Callable[[str], None]) -> Parsed:
-    """A unit that all cells share is dropped, and any other word is a gap."""
-    column = known_cells(column)
-    if unit := numbers.common_unit(column):
-        column = column.str.strip_suffix(unit).str.strip_chars()
+def force_numbers(
+    column: pl.Series, unit: str, separator: str, notify: Callable[[str], None]
+) -> Parsed:
+    """The unit is dropped, and any other word is a gap."""
+    column = known_cells(column).str.strip_suffix(unit).str.strip_chars()
     parsed = parse(column, "number", separator)
     if n_words := _strays(parsed).sum():
         notify(
@@ -128,22 +130,11 @@ def force_numbers(column: pl.Series, separator: str, notify: Callable[[str], Non
 def infer(column: pl.Series, separator: str) -> Parsed:
     """Give a column the one type that fits all of its cells."""
     words = parse(column, "text", separator)
-    if not column.str.contains(r"(?i)[0-9]|^(true|false|[+-]?inf)$").any():
+    kind = _likely_kind(distinct := shortened(column))
+    if kind == "text":
+        _refuse_units(column, distinct)
         return words
-    values = known_cells(column)
-    distinct = values.drop_nulls().head(2000).unique()
-    if _are_codes(values):
-        return words
-    hints: dict[Kind, pl.Series] = {
-        "number": numbers.looks_like(distinct),
-        "datetime" if dates.has_times(values) else "date": dates.looks_like(distinct),
-        "boolean": distinct.str.contains(r"(?i)^(true|false)$"),
-    }
-    kind = max(hints, key=lambda kind: hints[kind].sum())
-    if not hints[kind].any() and numbers.plain(values).count() == 0:
-        _refuse_units(values)
-        return words
-    parsed = parse(values, kind, separator)
+    parsed = parse(known_cells(column), kind, separator)
     strays = _strays(parsed)
     if not strays.any():
         _refuse_mixed_symbols(parsed)
@@ -151,6 +142,26 @@ def infer(column: pl.Series, separator: str) -> Parsed:
     if _is_meant(parsed, strays):
         raise _misfit(parsed, strays)
     return words
+
+
+def _likely_kind(column: pl.Series) -> Kind:
+    """The kind that the most cells look like."""
+    if not column.str.contains(r"(?i)[0-9]|^(true|false|[+-]?inf)$").any():
+        return "text"
+    values = known_cells(column)
+    if _are_codes(values):
+        return "text"
+    n_plain = numbers.plain(values).count()
+    if 0 < n_plain == values.count():
+        return "number"
+    distinct = values.drop_nulls().head(2000).unique()
+    hints: dict[Kind, pl.Series] = {
+        "number": numbers.looks_like(distinct),
+        "datetime" if dates.has_times(values) else "date": dates.looks_like(distinct),
+        "boolean": distinct.str.contains(r"(?i)^(true|false)$"),
+    }
+    kind = max(hints, key=lambda kind: hints[kind].sum())
+    return kind if hints[kind].any() or n_plain else "text"
 
 
 def _are_codes(values: pl.Series) -> bool:
@@ -194,11 +205,11 @@ def _misfit(parsed: Parsed, strays: pl.Series) -> DataError:
     )
 
 
-def _refuse_units(values: pl.Series) -> None:
+def _refuse_units(column: pl.Series, distinct: pl.Series) -> None:
     # A few distinct values, such as "36 months" and "60 months", serve well as categories.
-    if values.n_unique() > 20 and numbers.common_unit(values):
-        complaint = f"has a unit. Drop that with --numeric {shlex.quote(values.name[1:])}, or "
-        raise cell_error(values, values.is_not_null(), complaint + _options(values))
+    if distinct.n_unique() > 20 and numbers.common_unit(known_cells(distinct)):
+        complaint = f"has a unit. Drop that with --numeric {shlex.quote(column.name[1:])}, or "
+        raise cell_error(column, ~is_gap(column), complaint + _options(column))
 
 
 def _refuse_mixed_symbols(parsed: Parsed) -> None:

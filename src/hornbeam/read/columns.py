@@ -7,7 +7,7 @@ import polars as pl
 from hornbeam.data.schema import Spelling
 from hornbeam.data.table import listing
 from hornbeam.errors import DataError
-from hornbeam.read import cells, numbers, words
+from hornbeam.read import cells, dates, numbers, words
 from hornbeam.read.cells import CONVENTIONS, Parsed
 from hornbeam.read.options import Reading, Sheet, cell_error
 
@@ -19,22 +19,26 @@ class Typed(NamedTuple):
 
 
 def type_sheet(sheet: Sheet, reading: Reading) -> Typed:
-    names = sheet.cells.columns
-    everything = "all" in reading.categorical and "all" not in names
+    names, categorical = sheet.cells.columns, set(reading.categorical)
     require_columns(names, [*reading.numeric, *(n for n in reading.categorical if n != "all")])
+    if "all" in categorical and "all" not in names:
+        categorical = set(names)
+    units = _units(sheet, reading)
+    separator = numbers.separator_like(sheet.separator, reading.decimal)
 
     def parse(column: pl.Series) -> Parsed | pl.Series:
         name, column = column.name[1:], cells.without_missing(column, reading)
-        if name in reading.numeric and not column.dtype.is_numeric():
-            return cells.force_numbers(column.cast(pl.String), sheet.separator, reading.notify)
+        if name in units and not column.dtype.is_numeric():
+            text = column.cast(pl.String)
+            return cells.force_numbers(text, units[name], separator, reading.notify)
         if sheet.typed or column.dtype != pl.String:
             return column
-        kind = "text" if everything or name in reading.categorical else sheet.kinds.get(name)
+        kind = "text" if name in categorical else sheet.kinds.get(name)
         if kind is None:
-            return cells.infer(column, sheet.separator)
-        return cells.convert(column, kind, sheet.separator)
+            return cells.infer(column, separator)
+        return cells.convert(column, kind, separator)
 
-    found = cells.each_column(parse, sheet.cells)
+    found = _with_grouping_dots(cells.each_column(parse, sheet.cells), separator)
     sides = {option: _Side(found, option, reading, sheet.separator) for option in CONVENTIONS}
     columns = [
         each if isinstance(each, pl.Series) else _finish(each, sides[each.option], sheet, reading)
@@ -42,13 +46,41 @@ def type_sheet(sheet: Sheet, reading: Reading) -> Typed:
     ]
     table = pl.DataFrame(dict(zip(names, columns, strict=True)))
     missing = tuple(map(str, reading.missing))
-    return Typed(table, sheet, Spelling(sides["decimal"].noted, sides["dates"].noted, missing))
+    spelling = Spelling(sides["decimal"].noted, sides["dates"].noted, missing, (*units.items(),))
+    return Typed(table, sheet, spelling)
 
 
 def require_columns(names: list[str], wanted: list[str]) -> None:
+    known = set(names)
     for name in wanted:
-        if name not in names:
+        if name not in known:
             raise DataError(f"it has no column {name!r}. It has {listing(names, 40)}")
+
+
+def _units(sheet: Sheet, reading: Reading) -> dict[str, str]:
+    """Of the columns that the user calls numeric. Most have none."""
+    forced = {name: sheet.cells.get_column(name).alias("") for name in reading.numeric}
+    return {
+        name: numbers.common_unit(cells.known_cells(column.cast(pl.String)))
+        for name, column in forced.items()
+    }
+
+
+def _with_grouping_dots(
+    found: list[Parsed | pl.Series], separator: str
+) -> list[Parsed | pl.Series]:
+    """Once one column has a decimal comma, 1.234 in another is no longer a plain fraction."""
+    amounts = {
+        at: each
+        for at, each in enumerate(found)
+        if isinstance(each, Parsed) and each.kind == "number"
+    }
+    if separator in ("", ";") or not any(1 in each.readings.evidence for each in amounts.values()):
+        return found
+    return [
+        cells.parse(amounts[at].text, "number", ";") if at in amounts else each
+        for at, each in enumerate(found)
+    ]
 
 
 class _Side:
@@ -91,6 +123,8 @@ def _finish(parsed: Parsed, side: _Side, sheet: Sheet, reading: Reading) -> pl.S
     name = parsed.text.name[1:]
     if parsed.kind == "text":
         return _words(parsed.text, sheet, reading)
+    if parsed.kind in ("date", "datetime") and reading.dates is None:
+        dates.refuse_short_years(parsed.text)
     values = parsed.settled(None if parsed.kind == "boolean" else side.of(parsed), firm=True)
     if parsed.kind == "date":
         return values.cast(pl.Date)
@@ -113,8 +147,12 @@ def _words(column: pl.Series, sheet: Sheet, reading: Reading) -> pl.Series:
         return column
     if name in sheet.kinds:  # its format has its own word for a gap
         return column
-    column = words.without_gaps(column)
-    variants = words.variants(column) if reading.merge_spellings else {}
+    distinct = words.shortened(column)
+    if words.without_gaps(distinct).count() < distinct.count():
+        column = words.without_gaps(column)
+    variants = (
+        words.variants(column) if reading.merge_spellings and words.variants(distinct) else {}
+    )
     if not variants:
         return column
     merged = column.replace(variants)

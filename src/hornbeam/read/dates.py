@@ -27,6 +27,7 @@ _FORMS = (
     r"(?<a>[0-9]{2})\.(?<b>[0-9]{2})\.(?<y>[0-9]{2})",
     rf"(?<a>[0-9]{{1,2}})[/-](?<b>[0-9]{{1,2}})[/-]{_YEAR}",
 )
+_ALL_PAIRS = r"^[0-9]{2}[/-][0-9]{2}[/-][0-9]{2}( |$)"
 _FIELDS = ("y", "a", "b", "h", "min", "s", "half", "zone")
 
 
@@ -41,8 +42,25 @@ def has_times(column: pl.Series) -> bool:
     return bool(column.str.contains(":", literal=True).any())
 
 
+def refuse_short_years(column: pl.Series) -> None:
+    """Where every cell is like 24-01-31, the year may come first."""
+    first = column.drop_nulls().head(1).str.contains(_ALL_PAIRS)
+    if first.any() and column.str.contains(_ALL_PAIRS).all():
+        days = column.str.slice(0, 8).str.replace_all("/", "-", literal=True)
+        if days.str.to_date("%y-%m-%d", strict=False).count() == column.count():
+            raise cell_error(
+                column,
+                column.is_not_null(),
+                "may begin with its year. If so, write years in full. If not, give --dates "
+                "day-first or --dates month-first.",
+            )
+
+
 def readings(column: pl.Series) -> Readings:
     """With the day first, and with the month first. Times with a zone come back in UTC."""
+    if column.str.contains("^[0-9]{4}-[0-9]{2}-[0-9]{2}$").all():  # the usual form, at full speed
+        days = column.str.to_date("%Y-%m-%d", strict=False).cast(pl.Datetime("us"))
+        return Readings(days, days)
     text = column.str.to_lowercase()
     parts, swappable = _parts(text, _FORMS[0]), pl.repeat(False, len(text), eager=True)
     for form in _FORMS[1:]:

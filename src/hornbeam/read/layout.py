@@ -23,6 +23,12 @@ def default_name(position: int) -> str:
     return f"column_{position + 1}"
 
 
+def unused_name(name: str, taken: Collection[str]) -> str:
+    while name in taken:
+        name += "_"
+    return name
+
+
 def find_table(grid: Grid, reading: Reading) -> pl.DataFrame:
     blank = blank_rows(grid)
     if blank.all():
@@ -49,7 +55,7 @@ def find_table(grid: Grid, reading: Reading) -> pl.DataFrame:
     names = [cell or "" for cell in grid.cells.row(0)] if header else None
     width = own_width(grid, header=header)
     body = grid.take(np.arange(1, grid.cells.height)) if header else grid
-    body = _without_repeats(body, names, reading) if names else body
+    body = without_repeats(body, names, reading) if names else body
     names = (names or list(map(default_name, range(width))))[:width]
     table = name_columns(
         names, data_rows(body, names, reading), needed=names, drop_blank=not header
@@ -68,37 +74,53 @@ def blank_rows(grid: Grid) -> Bools:
 
 
 def title_length(grid: Grid, blank: Bools) -> int:
-    """The rows above the header: those of one cell, remarks, and short ones before a blank row."""
-    rows = grid.cells.head(_TOP).rows()
+    """The rows above the header: remarks, those of one cell, and others that are plainly short."""
+    top = grid.cells.head(_TOP)
+    rows = top.rows()
     counts = [len(row) - row.count(None) for row in rows]
     usual = Counter(count for count in reversed(counts) if count).most_common(1)
     widest = max(counts)
-    left = next((at for at, cells in enumerate(zip(*rows, strict=True)) if any(cells)), 0)
     if not usual or widest < 2:
         return 0
-    full = max(usual[0][0], 2)
-    end = next(at for at, count in enumerate(counts) if count >= full)
-    for at in range(end):
-        lone = counts[at] == 1 and (rows[at][left] is not None or widest > 2)
-        remark = (rows[at][left] or "").startswith("#")
-        if counts[at] and not (
-            lone or remark or (blank[at:end].any() and 2 * counts[at] <= widest)
-        ):
-            return at
-    return end
+    left = next(at for at, cells in enumerate(zip(*rows, strict=True)) if any(cells))
+    end = next(at for at, count in enumerate(counts) if count >= max(usual[0][0], 2))
+
+    def is_title(at: int) -> bool:
+        cells, count = rows[at][left:], counts[at]
+        lone = count == 1 and (cells[0] is not None or widest > 2)
+        short = 2 * count <= widest
+        if lone or (cells[0] or "").startswith("#") or (short and blank[at:end].any()):
+            return True
+        # "Sales, by town" is a title only if the row below can be nothing but the header.
+        return all(cells[:count]) and (_names_amounts(top[end:]) or (short and _is_new(top[end:])))
+
+    return next((at for at in range(end) if counts[at] and not is_title(at)), end)
+
+
+def _names_amounts(top: pl.DataFrame) -> bool:
+    """Whether the first row has a word above numbers or dates."""
+    columns = (column.alias("") for column in top)
+    return any(
+        not is_gap(column[:1]).all()
+        and _amounts(column[:1]) == 0
+        and 2 * _amounts(column[1:]) > column[1:].count()
+        for column in columns
+    )
+
+
+def _is_new(top: pl.DataFrame) -> bool:
+    """Whether the first row is all words that do not recur below."""
+    first, *others = top.rows()
+    recurs = any(a == b is not None for row in others for a, b in zip(first, row, strict=True))
+    return bool(others) and not recurs and _amounts(pl.Series(first, dtype=pl.String)) == 0
 
 
 def own_width(grid: Grid, *, header: bool) -> int:
     """The cells that a row should have: as the header does, or else as most rows do."""
     if grid.lengths is None:
         return grid.cells.width
-    return (
-        min(
-            int(grid.lengths[0] if header else np.bincount(grid.lengths[:_TOP]).argmax()),
-            grid.cells.width,
-        )
-        or 1
-    )
+    usual = grid.lengths[0] if header else np.bincount(grid.lengths[:_TOP]).argmax()
+    return max(min(int(usual), grid.cells.width), 1)
 
 
 def has_header(top: pl.DataFrame) -> bool:
@@ -147,11 +169,12 @@ def _are_numbered_names(cells: list[str], recurring: int, n_columns: int) -> boo
     return bool(counted and len(values) > 2 and (values[0] == 0 or years.all()))
 
 
-def _without_repeats(body: Grid, names: Sequence[str], reading: Reading) -> Grid:
+def without_repeats(body: Grid, names: Sequence[str], reading: Reading) -> Grid:
     """Files that were joined end to end repeat their header."""
-    same = [pl.nth(at).eq_missing(name or None) for at, name in enumerate(names)]
-    if len(names) < 2 or not body.cells.select(same[-1].any()).item():
+    last = body.cells.to_series(len(names) - 1)
+    if len(names) < 2 or not last.eq_missing(names[-1] or None).any():
         return body
+    same = [pl.nth(at).eq_missing(name or None) for at, name in enumerate(names)]
     repeats = body.cells.select(pl.all_horizontal(same)).to_series().to_numpy()
     if repeats.any():
         reading.notify(f"Rows skipped because they repeat the header: {repeats.sum():,}.")
@@ -195,8 +218,7 @@ def name_columns(
             )
         if name in columns or (not name and columns):  # pandas and R leave their row labels unnamed
             name = f"{name}_{position + 1}" if name else default_name(position)
-            while name in taken or name in columns:
-                name += "_"
+            taken.add(name := unused_name(name, taken))
         columns[name] = column
     if not columns:
         raise DataError("the file is empty.")
