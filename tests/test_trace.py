@@ -180,3 +180,10 @@ def test_bad_arguments():
         hornbeam.trace(ID3Classifier(), *play_tennis(), max_steps=0)
     with pytest.raises(HornbeamError, match="estimators"):
         hornbeam.trace("id3", *play_tennis())
+
+
+def test_a_winner_is_not_said_to_beat_a_test_that_was_set_aside():
+    X = {"id": list("abcdefghijkl"), "x": list("uuuuuuvvvvvv")}
+    root = steps(ID3Classifier(significance=0.05), X, list("pppppqqqqqqq"))[0]
+    assert column(root, "note") == ["not significant", "chosen"]
+    assert "not significant are set aside" in root.outcome

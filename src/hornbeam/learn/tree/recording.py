@@ -90,9 +90,11 @@ class GrowthRecord:
         place = place_words(self._schema, self._draft, way)
         if node["column"] == LEAF:
             return Step("leaf", f"Leaf: {place}", facts, table, self._why_stopped(way, sight))
-        tied = [str(row["column"]) for row in table if row["note"] == "tied"]
+        tied = [as_text(str(row["column"])) for row in table if row["note"] == "tied"]
         name = as_text(self._schema.names[node["column"]])
         measure = "gain ratio among tests of at least average gain" if self._policy.c45 else "gain"
+        if sight is not None and sight.insignificant:
+            measure += " once those that are not significant are set aside"
         outcome = f"Split on {name}, which has the highest {measure}."
         if tied:
             outcome += f" It ties with {', '.join(tied[:MOST_ROWS])}, and the first column wins."
