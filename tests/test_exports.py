@@ -224,6 +224,62 @@ def test_the_command_checks_an_export(run, to, monkeypatch):  # noqa: F811
     assert (code, "the export differs on 1" in err, Path("bad").exists()) == (1, True, False)
 
 
+def exact(X, y, **options):
+    return hornbeam.C45Classifier(prune=False, min_samples_leaf=1, **options).fit(X, y).model_
+
+
+HOURS = [dt.datetime(2024, 1, 1, hour) for hour in range(3)]
+
+
+@pytest.mark.parametrize("runtime", RUNTIMES[:4])
+@pytest.mark.parametrize(
+    ("levels", "given"),
+    [
+        (["1", "2", "3"], [1.0, 2.0, 3.0]),
+        (["1.0", "2.0", "3.0"], [1, 2, 3]),
+        (["1.0", "True", "nan"], ["1", "true", "nan"]),
+        ([2**60, 2**60 + 1, 2**60 + 2],) * 2,
+        (HOURS, HOURS),
+    ],
+)
+def test_a_category_is_known_in_another_type(runtime, levels, given):
+    model = exact({"x": levels}, list("abc"), categorical=["x"])
+    assert runtime(model, pl.DataFrame({"x": given}))[0] == list("abc")
+
+
+def test_float32_categories():
+    X = {"x": np.array([0.1, 0.2], np.float32)}
+    model, module = exact(X, list("ab"), categorical=["x"]), {}
+    exec(hornbeam.to_python(model), module)
+    assert [module["predict"]({"x": value}) for value in X["x"]] == list("ab")
+    assert in_duckdb(model, pl.DataFrame(X))[0] == list("ab")
+
+
+def test_sqlite_reads_numbers_in_text_and_misses_an_absent_column():
+    model = exact({"x": [2, 2, 10, 10, 10]}, list("aabbb"))
+    assert in_sqlite(model, pl.DataFrame({"x": ["1", "10", "", "NaN"]}))[0] == list("abbb")
+    with pytest.raises(sqlite3.OperationalError, match="no such column"):
+        in_sqlite(model, pl.DataFrame({"z": [1]}))
+
+
+def test_names_that_clash():
+    X = pl.DataFrame({"prediction": [1, 2], "prediction_": [0, 0], "": [0, 0], "_": [0, 0]})
+    model = exact(X, ["a", "A"])
+    assert in_onnx(model, X)[0] == ["a", "A"]
+    query = sqlglot.parse_one(hornbeam.to_sql(model, proba=True))
+    assert query.named_selects == ["*", "prediction__", "p_A", "p_a_"]
+    with pytest.raises(hornbeam.HornbeamError, match="only by case"):
+        hornbeam.to_sql(exact({"x": [0, 0], "X": [1, 2]}, list("ab")))
+    with pytest.raises(hornbeam.HornbeamError, match="needs a name"):
+        hornbeam.to_sql(exact({"": [1, 2]}, list("ab")))
+
+
+@pytest.mark.parametrize("runtime", RUNTIMES[:4])
+def test_many_classes(runtime):
+    model = exact({"x": [f"v{at}" for at in range(60)]}, np.arange(60))
+    agrees(runtime, model, pl.DataFrame({"x": ["v1", "v59", None]}))
+
+
 def test_bad_options_are_named():
     with pytest.raises(hornbeam.HornbeamError, match="dialect must be one of"):
         hornbeam.to_sql(case("cart", 0)[0], dialect="oracle")

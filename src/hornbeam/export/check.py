@@ -75,6 +75,9 @@ def sql_runner(model: Model, dialect: str) -> Runner:
     query = to_sql(model, "data", dialect)
 
     def run(rows: pl.DataFrame) -> list[Any]:
+        # A database may refuse the other columns, for their names or their number.
+        tested = {model.schema.names[at]: rows.to_series(at) for at in model.used_columns}
+        rows = pl.DataFrame(tested or {"row": range(rows.height)})
         if dialect == "duckdb":
             with _runtime("duckdb").connect() as database:
                 database.register("data", _Stream(rows))
@@ -110,9 +113,11 @@ def onnx_runner(model: Model, content: bytes) -> Runner:
 
 
 def onnx_inputs(model: Model, rows: pl.DataFrame) -> dict[str, Any]:
+    from hornbeam.export.onnx import input_names
+
     return {
-        column.name or "_": _onnx_input(column, rows.get_column(column.name).alias(""))
-        for column in model.schema.columns
+        name: _onnx_input(column, rows.get_column(column.name).alias(""))
+        for name, column in zip(input_names(model.schema), model.schema.columns, strict=True)
     }
 
 

@@ -52,6 +52,8 @@ class Sum(NamedTuple):
         """The same for each class's expected cost, tilted so that the first least one wins."""
 
         def cost(counts: Floats) -> Floats:
+            if model.stakes.are_equal:  # this keeps the zeros, whose terms SQL leaves out
+                return np.asarray(-counts * (1 - TIE * np.arange(len(counts))))
             tilt = 1 + TIE * np.arange(len(counts))
             return np.asarray(model.stakes.expected_costs(counts[None])[0] * tilt)
 

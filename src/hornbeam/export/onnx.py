@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from hornbeam.arrays import Array
-from hornbeam.data.schema import Column
+from hornbeam.data.schema import Column, Schema
 from hornbeam.errors import HornbeamError
 from hornbeam.export.forms import Form, Sum, lower
+from hornbeam.export.names import has_text, level_texts, unused
 from hornbeam.export.program import Program, Step
 from hornbeam.model.base import Model
 from hornbeam.model.file import model_of
@@ -22,10 +23,15 @@ _INT, _BOOL, _DOUBLE = 7, 9, 11  # TensorProto's codes
 
 
 def input_type(column: Column) -> type:
-    """Text has strings. All else is floats, in which NaN is a gap."""
-    if any(isinstance(level, str) for level in column.levels):
+    """Strings, for text and codes too long for a double. Else floats, in which NaN is a gap."""
+    if has_text(column) or any(type(n) is int and abs(n) >= 2**53 for n in column.levels):
         return object
     return np.float32 if column.kind == "number" and column.width == 32 else np.float64
+
+
+def input_names(schema: Schema) -> list[str]:
+    """To ONNX, an empty name means no input."""
+    return [name or unused(name, schema.names) for name in schema.names]
 
 
 def to_onnx(model: Any) -> Any:
@@ -34,7 +40,7 @@ def to_onnx(model: Any) -> Any:
     if find_spec("onnx") is None:
         raise HornbeamError("ONNX needs Hornbeam's onnx extra, or: pip install onnx")
     model = model_of(model)
-    names = [name or "_" for name in model.schema.names]
+    names = input_names(model.schema)
     graph = _Graph("hornbeam" + "_" * max(map(len, names)))
     inputs = [
         helper.make_tensor_value_info(name, _type(input_type(column)), ["rows"])
@@ -49,9 +55,8 @@ def to_onnx(model: Any) -> Any:
     ends, shares = _walk(graph, program, graph.op("Concat", *columns, axis=1), used)
     outputs = []
     for name, (value, kind, shape) in _outputs(graph, model, form, ends, shares).items():
-        name += "_" * (name in names)
-        graph.nodes.append(helper.make_node("Identity", [value], [name]))
-        outputs.append(helper.make_tensor_value_info(name, kind, shape))
+        graph.nodes.append(helper.make_node("Identity", [value], [free := unused(name, names)]))
+        outputs.append(helper.make_tensor_value_info(free, kind, shape))
     whole = helper.make_graph(graph.nodes, "hornbeam", inputs, outputs, graph.constants)
     opsets = [helper.make_opsetid("", 18), helper.make_opsetid("ai.onnx.ml", 2)]
     return helper.make_model(whole, opset_imports=opsets, ir_version=8, producer_name="hornbeam")
@@ -85,14 +90,14 @@ def _encoded(graph: _Graph, name: str, column: Column) -> str:
     """Doubles as the model encodes them: a level's place, or NaN for a gap or unseen value."""
     places = np.append(np.arange(len(column.levels), dtype=np.float64), np.nan)
     if input_type(column) is object:
-        keys = list(map(str, column.levels))
+        keys = {text: at for at, texts in enumerate(level_texts(column)) for text in texts}
         found = graph.op(
             "LabelEncoder",
             name,
             domain="ai.onnx.ml",
-            keys_strings=keys,
-            values_int64s=range(len(keys)),
-            default_int64=len(keys),
+            keys_strings=list(keys),
+            values_int64s=list(keys.values()),
+            default_int64=len(column.levels),
         )
         return graph.op("Gather", places, found)
     value = graph.op("Cast", name, to=_DOUBLE)

@@ -12,6 +12,7 @@ import numpy as np
 
 from hornbeam.data.schema import Column
 from hornbeam.export.forms import Branches, Factor, Guard, Sum, double_bound, lower, passing_levels
+from hornbeam.export.names import has_text, may_be_typed
 from hornbeam.model.base import Model
 from hornbeam.model.conditions import Selector, time_text
 from hornbeam.model.file import model_of
@@ -39,9 +40,17 @@ def to_python(model: Any) -> str:
 
 
 def _reader(column: Column) -> str:
+    if has_text(column):
+        return "_level" if may_be_typed(column) else "_text"
     if column.has_levels:
-        return "_text" if any(isinstance(level, str) for level in column.levels) else "_code"
+        return "_code"
     return {"number": "_number", "date": "_day"}.get(column.kind, "_time")
+
+
+def _read(column: Column) -> str:
+    reader = _reader(column)
+    levels = f", {column.levels!r}" if reader == "_level" else ""
+    return f"{reader}(row[{column.name!r}]{levels})"
 
 
 def _helpers(code: str) -> list[str]:
@@ -70,10 +79,7 @@ class _Writer:
 
     def source(self) -> str:
         model, form, columns = self._model, lower(self._model), self._schema.columns
-        body = [
-            f"{name} = {_reader(columns[at])}(row[{columns[at].name!r}])"
-            for at, name in self._variables.items()
-        ]
+        body = [f"{name} = {_read(columns[at])}" for at, name in self._variables.items()]
         body += self._branches(form) if isinstance(form, Branches) else self._sum(form)
         functions = [
             'def decide(row):\n    """The answer, and the rate of each class."""\n    '
@@ -153,6 +159,5 @@ class _Writer:
         return f"{name} {sign} {limit}" + f" or math.isnan({name})" * selector.gap
 
     def _levels(self, column: Column, places: Any) -> str:
-        spell: Any = str if _reader(column) == "_text" else lambda level: level
-        listed = ", ".join(repr(spell(column.levels[at])) for at in places)
+        listed = ", ".join(repr(column.levels[at]) for at in places)
         return f"{{{listed}}}" if listed else "()"

@@ -1,8 +1,8 @@
 """A model as one SELECT. sqlglot quotes the names and values, and writes each dialect."""
 
 import math
-import re
 import sys
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -13,6 +13,7 @@ from hornbeam.arrays import Floats
 from hornbeam.data.schema import Column, Level
 from hornbeam.errors import HornbeamError, OptionError
 from hornbeam.export.forms import Branches, Factor, Guard, Sum, double_bound, lower, passing_levels
+from hornbeam.export.names import has_text, level_texts, may_be_typed, unused
 from hornbeam.model.base import Model
 from hornbeam.model.conditions import Selector
 from hornbeam.model.file import model_of
@@ -36,11 +37,12 @@ def to_sql(model: Any, table: str = "data", dialect: str = "duckdb", *, proba: b
         raise OptionError(f"dialect must be one of {', '.join(DIALECTS)}, not {dialect!r}")
     if proba and not model.gives_rates:
         raise OptionError("this model has no class probabilities to export")
-    prediction, rates = _Writer(model, dialect).outputs(proba=proba)
-    outputs = {"prediction": prediction}
-    outputs |= {
-        f"p_{label}": rate for label, rate in zip(model.schema.classes, rates, strict=False)
-    }
+    _check_names(model, dialect)
+    prediction, rates = _Writer(model, dialect, table.rsplit(".", 1)[-1]).outputs(proba=proba)
+    wanted = ["prediction", *(f"p_{label}" for label in model.schema.classes)]
+    outputs: dict[str, Sql] = {}
+    for name, value in zip(wanted, [prediction, *rates], strict=False):
+        outputs[unused(name, [*model.schema.names, *outputs], str.lower)] = value
     named = [exp.Alias(this=value, alias=_name(name)) for name, value in outputs.items()]
     parts = dict(
         zip(("this", "db", "catalog"), map(_name, table.rsplit(".", 2)[::-1]), strict=False)
@@ -48,6 +50,19 @@ def to_sql(model: Any, table: str = "data", dialect: str = "duckdb", *, proba: b
     query = exp.Select(expressions=[exp.Star(), *named]).from_(exp.Table(**parts), copy=False)
     text: str = query.sql(dialect=dialect, pretty=True, copy=False)
     return text
+
+
+def _check_names(model: Model, dialect: str) -> None:
+    """Refuse a tested column that the engine could not name, or would take for another."""
+    counts = Counter(name.encode().lower() for name in model.schema.names)  # ASCII's case only
+    for name in (model.schema.names[at] for at in model.used_columns):
+        if not name and dialect != "sqlite":
+            raise HornbeamError(f"{dialect} needs a name for each column: name it, and fit again")
+        if counts[name.encode().lower()] > 1 and dialect not in ("postgres", "snowflake"):
+            raise HornbeamError(
+                f"{dialect} cannot tell column {name!r} from one that differs only by case: "
+                "rename one, and fit again"
+            )
 
 
 def _name(name: str) -> Sql:
@@ -101,9 +116,20 @@ def _is_null(value: Sql) -> Sql:
     return exp.Is(this=value, expression=exp.Null())
 
 
+def _sqlite_number(value: Sql) -> Sql:
+    """SQLite imports a CSV as text, in which '10' < '2'. Text that is no number becomes NULL."""
+    numeric = exp.DataType(this=exp.DataType.Type.USERDEFINED, kind="NUMERIC")
+    is_number = exp.EQ(this=value.copy(), expression=exp.Cast(this=value.copy(), to=numeric))
+    return _case([(is_number, exp.cast(value, "double"))], None)
+
+
 class _Writer:
-    def __init__(self, model: Model, dialect: str) -> None:
+    def __init__(self, model: Model, dialect: str, table: str) -> None:
         self._model, self._schema, self._dialect = model, model.schema, dialect
+        self._table = table
+        columns = [model.schema.columns[at] for at in model.used_columns]
+        self._texts = {each.name: level_texts(each) for each in columns if has_text(each)}
+        self._typed = {each.name for each in columns if has_text(each) and may_be_typed(each)}
 
     def outputs(self, *, proba: bool) -> tuple[Sql, list[Sql]]:
         model, form, classes = self._model, lower(self._model), self._schema.classes
@@ -129,19 +155,29 @@ class _Writer:
         def cost(label: int) -> Sql:
             return self._sum(costs, lambda vector: vector[label])
 
-        least = [cost(label) for label in range(len(classes))]
-        while len(least) > 1:
-            groups = (
-                least[at : at + _MOST_ARGUMENTS] for at in range(0, len(least), _MOST_ARGUMENTS)
-            )
-            name = "MIN" if self._dialect == "sqlite" else "LEAST"
-            least = [exp.Anonymous(this=name, expressions=g) if g[1:] else g[0] for g in groups]
-        cases = [(cost(at), _literal(label)) for at, label in enumerate(classes[:-1])]
-        answer = _case(cases, _literal(classes[-1]), least[0])
+        answer = self._first_least(list(map(cost, range(len(classes)))), classes)
         if form.otherwise is None:
             return answer
         default = classes[self._model.stakes.decide(form.otherwise[None])[0]]
         return _case([(self._any_term(form), answer)], _literal(default))
+
+    def _first_least(self, costs: list[Sql], classes: Sequence[Level]) -> Sql:
+        labels, least = list(map(_literal, classes)), [cost.copy() for cost in costs]
+        if self._dialect == "duckdb":  # which would copy the subject of a CASE for each WHEN
+            lowest = exp.Anonymous(this="LIST_MIN", expressions=[exp.Array(expressions=least)])
+            at = exp.Anonymous(
+                this="LIST_POSITION", expressions=[exp.Array(expressions=costs), lowest]
+            )
+            return exp.Anonymous(
+                this="LIST_EXTRACT", expressions=[exp.Array(expressions=labels), at]
+            )
+        name = "MIN" if self._dialect == "sqlite" else "LEAST"
+        while len(least) > 1:
+            groups = (
+                least[at : at + _MOST_ARGUMENTS] for at in range(0, len(least), _MOST_ARGUMENTS)
+            )
+            least = [exp.Anonymous(this=name, expressions=g) if g[1:] else g[0] for g in groups]
+        return _case(list(zip(costs, labels[:-1], strict=False)), labels[-1], least[0])
 
     def _rate(self, form: Sum, label: int) -> Sql:
         rate = self._sum(form, lambda vector: vector[label])
@@ -207,32 +243,50 @@ class _Writer:
 
     def _level_test(self, column: Column, selector: Selector) -> Sql:
         """Unseen values go where gaps go, so a test that gaps pass names the levels that fail."""
-        levels = [column.levels[at] for at in passing_levels(self._schema, selector)[selector.gap]]
+        places = passing_levels(self._schema, selector)[selector.gap]
+        levels = [column.levels[at] for at in places]
+        if texts := self._texts.get(column.name):
+            levels = [text for at in places for text in texts[at]]
         if not levels:
             return exp.Boolean(this=selector.gap)
-        if any(isinstance(level, str) for level in column.levels):
-            levels = list(map(str, levels))
-        listed = exp.In(this=self._value(column), expressions=list(map(_literal, levels)))
+        listed = self._among(self._value(column), levels)
         if not selector.gap:
             return listed
-        return _joined(
-            exp.Or, [exp.Not(this=listed), _is_null(exp.Column(this=_name(column.name)))]
-        )
+        return _joined(exp.Or, [exp.Not(this=listed), _is_null(self._column(column))])
+
+    def _among(self, value: Sql, levels: Sequence[Level]) -> Sql:
+        literals = list(map(_literal, levels))
+        if self._dialect != "duckdb" or len(levels) < 5 or not isinstance(levels[0], str):
+            return exp.In(this=value, expressions=literals)
+        # DuckDB would make a join of each long IN, and a model may have hundreds.
+        arguments = [exp.Array(expressions=literals), exp.cast(value, "text")]
+        return exp.Anonymous(this="LIST_CONTAINS", expressions=arguments)
+
+    def _column(self, column: Column) -> Sql:
+        """SQLite takes a bare quoted name for text if the table lacks it, and would answer."""
+        table = _name(self._table) if self._dialect == "sqlite" else None
+        return exp.Column(this=_name(column.name), table=table)
 
     def _value(self, column: Column) -> Sql:
-        value, dialect = exp.Column(this=_name(column.name)), self._dialect
+        value, dialect = self._column(column), self._dialect
+        if column.kind == "number" and dialect == "sqlite":
+            return _sqlite_number(value)
         if column.kind == "number" and dialect == "bigquery":
             is_nan = exp.Anonymous(this="IS_NAN", expressions=[value.copy()])
             return _case([(is_nan, exp.Null())], value)
-        if column.kind == "number" and dialect not in ("sqlite", "mysql"):  # these have no NaN
+        if column.kind == "number" and dialect != "mysql":  # which has no NaN
             return exp.Nullif(this=value, expression=exp.cast(exp.Literal.string("NaN"), "double"))
         if column.kind == "datetime" and dialect == "sqlite":
             return exp.Anonymous(this="REPLACE", expressions=[value, _literal("T"), _literal(" ")])
-        texts = [level for level in column.levels if isinstance(level, str)]
-        if texts and dialect == "mysql":  # which would ignore case and trailing spaces
+        if (
+            column.name in self._texts and dialect == "mysql"
+        ):  # which would ignore case and trailing spaces
             return exp.cast(value, "binary")
-        if texts and any(re.fullmatch(r"[-\d. :]+|true|false", text) for text in texts):
+        if column.name in self._typed:
             return exp.cast(value, "text")  # codes may be stored as numbers
+        if dialect in ("duckdb", "postgres") and float in map(type, column.levels):
+            # A float32 means its shortest decimal.
+            return exp.Cast(this=exp.cast(value, "text"), to=exp.DataType.build("double"))
         return value
 
     def _time(self, column: Column, ticks: int) -> Sql:
