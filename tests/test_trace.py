@@ -187,3 +187,9 @@ def test_a_winner_is_not_said_to_beat_a_test_that_was_set_aside():
     root = steps(ID3Classifier(significance=0.05), X, list("pppppqqqqqqq"))[0]
     assert column(root, "note") == ["not significant", "chosen"]
     assert "not significant are set aside" in root.outcome
+
+
+def test_a_hypothesis_over_thousands_of_columns_is_cut_short():
+    X = {f"c{at}": ["u", "v", "w"] for at in range(2000)}
+    found = steps(hornbeam.FindS(), X, [True, True, False])
+    assert len(repr(found)) < 10_000

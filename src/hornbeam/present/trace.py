@@ -16,6 +16,7 @@ from hornbeam.model.base import Model
 from hornbeam.text import aligned, printable
 
 MOST_STEPS = 50
+_LONGEST_TEXT = 300
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -71,8 +72,20 @@ def record(learner: Learner, examples: Examples, max_steps: int = MOST_STEPS) ->
     except HornbeamError as error:
         if not recorder.steps:
             raise
-        return Trace(recorder.steps, recorder.omitted, None, str(error))
-    return Trace(recorder.steps, recorder.omitted, model)
+        return Trace(_clipped(recorder.steps), recorder.omitted, None, str(error))
+    return Trace(_clipped(recorder.steps), recorder.omitted, model)
+
+
+def _clipped(value: Any) -> Any:
+    """A hypothesis names every column, and there may be thousands."""
+    if isinstance(value, Step):
+        return Step(**_clipped(vars(value)))
+    if isinstance(value, dict):
+        return {key: _clipped(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_clipped, value))
+    too_long = isinstance(value, str) and len(value) > _LONGEST_TEXT
+    return f"{value[: _LONGEST_TEXT - 100]} ... {value[-95:]}" if too_long else value
 
 
 def _words(value: Value) -> str:
