@@ -15,7 +15,7 @@ def keep_best(draft: Draft, criterion: int, job: Job, budget: int) -> Draft:
     impurity = impurities(draft.totals, criterion, job.steer)
     kept = best_first(draft, impurity, budget)
     if job.recorder:
-        title = f"Keep the tests of greatest gain, up to {budget} conditions"
+        title = f"Keep the tests of greatest gain, within a budget of {budget}"
         record_cuts(job, title, draft, kept, {"gain times rows": impurity - draft.below(impurity)})
     return kept
 
