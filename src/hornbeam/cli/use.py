@@ -54,10 +54,12 @@ def predict(
     """
     from hornbeam.evaluate.predictions import predictions_csv
     from hornbeam.model.file import load
-    from hornbeam.present.regions import Regions
-    from hornbeam.present.summaries import Summariser
 
     check_output(out, model, data)
-    found = load(model)
-    why = Summariser(Regions(found)) if reasons else None
+    found, why = load(model), None
+    if reasons:
+        from hornbeam.present.regions import Regions
+        from hornbeam.present.summaries import Summariser
+
+        why = Summariser(Regions(found))
     emit(out, predictions_csv(found, data, reading, proba=proba, n_jobs=n_jobs, reasons=why))

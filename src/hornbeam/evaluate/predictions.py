@@ -15,7 +15,6 @@ from hornbeam.read.batches import read_batches
 from hornbeam.read.options import Reading
 from hornbeam.read.source import Place
 from hornbeam.text import not_a_formula
-from hornbeam.threads import Team
 
 
 def encoded_batches(
@@ -46,7 +45,7 @@ def scored_batches(
 ) -> Iterator[tuple[pl.DataFrame, Arrivals]]:
     """Each part of a file, and where its rows arrive."""
     for rows, table in encoded_batches(model, path, reading, also):
-        yield rows, _arrivals(model, table, n_jobs)
+        yield rows, model.arrive_encoded(table, n_jobs)
 
 
 def predictions_csv(
@@ -59,16 +58,11 @@ def predictions_csv(
     reasons: Callable[[Table, Arrivals], pl.Series] | None = None,
 ) -> Iterator[str]:
     for at, (_, table) in enumerate(encoded_batches(model, path, reading)):
-        arrivals = _arrivals(model, table, n_jobs)
+        arrivals = model.arrive_encoded(table, n_jobs)
         answers = _answers(model, arrivals, proba=proba)
         if reasons is not None:
             answers = answers.with_columns(reason=reasons(table, arrivals))
         yield answers.write_csv(include_header=at == 0)
-
-
-def _arrivals(model: Model, table: Table, n_jobs: int | None) -> Arrivals:
-    with Team.for_job(n_jobs, 2 * table.n_rows) as team:
-        return model.arrivals(table, team)
 
 
 def _answers(model: Model, arrivals: Arrivals, *, proba: bool) -> pl.DataFrame:

@@ -33,10 +33,14 @@ def steering(stakes: Stakes, totals: Floats) -> Floats:
     if stakes.class_weights is not None:
         steer *= stakes.class_weights
     if stakes.costs is not None:
-        costs = np.array(stakes.costs)
-        steer *= (costs - costs.min(axis=1, keepdims=True)).sum(axis=1)
+        steer *= regrets(stakes.costs).sum(axis=1)
     steer = np.maximum(steer / (steer.max() or 1), 1e-9)  # no side of a split may weigh nothing
     return np.asarray(steer * (totals.sum() / (steer * totals).sum()))
+
+
+def regrets(costs: Sequence[Sequence[float]]) -> Floats:
+    """What each answer costs beyond the best one for the true class."""
+    return np.asarray(np.array(costs) - np.min(costs, axis=1, keepdims=True))
 
 
 def _class_weights(examples: Examples, given: Any) -> tuple[float, ...]:

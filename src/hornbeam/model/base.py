@@ -44,7 +44,9 @@ class Model:
         return self.arrive(X, n_jobs).leaves.astype(np.intp)
 
     def arrive(self, data: Any, n_jobs: int | None) -> Arrivals:
-        table = encode_table(self.schema, data, self.used_columns)
+        return self.arrive_encoded(encode_table(self.schema, data, self.used_columns), n_jobs)
+
+    def arrive_encoded(self, table: Table, n_jobs: int | None) -> Arrivals:
         with Team.for_job(n_jobs, 2 * table.n_rows) as team:
             return self.arrivals(table, team)
 

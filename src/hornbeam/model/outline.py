@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 # Deeper lines give their depth as a number, so that the text grows only as the tree does.
 _DEEPEST_INDENT = 24
 _CLASSES_SHOWN = 3
+ANYTHING_BUT = '"Anything but" includes a missing value, and any that training did not have.'
 
 
 def headline(model: "Model", kind: str) -> str:
@@ -97,7 +98,7 @@ def _footnotes(model: "Model", part: str) -> Iterator[str]:
         for selector in complex_
         if part == "rule" or len(complex_) > 1
     ):
-        yield '"Anything but" includes a missing value, and any that training did not have.'
+        yield ANYTHING_BUT
     if not model.stakes.are_equal:
         yield f"Each {part} predicts the class of least expected cost, not always its commonest."
     yield from map(printable, model.notes)

@@ -6,7 +6,7 @@ from hornbeam.evaluate.scores import deciding_parts
 from hornbeam.model.conditions import as_text
 from hornbeam.model.file import model_of
 from hornbeam.model.nodes import DIVIDED, LEAF
-from hornbeam.model.outline import headline
+from hornbeam.model.outline import ANYTHING_BUT, headline
 from hornbeam.model.rules import Rules
 from hornbeam.model.tree import Tree
 from hornbeam.present.regions import Regions
@@ -36,7 +36,7 @@ def to_rules(model: Any) -> str:
             "might match, in proportion to the rows of the tree's branches."
         )
     if any(" is anything but " in line for line in lines):
-        lines.append('"Anything but" includes a missing value, and any that training did not have.')
+        lines.append(ANYTHING_BUT)
     if not model.stakes.are_equal:
         lines.append("Each rule predicts the class of least expected cost.")
     return "\n".join(lines)

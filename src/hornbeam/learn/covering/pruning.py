@@ -9,6 +9,7 @@ import numpy as np
 from hornbeam.arrays import Floats, Ints
 from hornbeam.learn.covering.pool import Pool
 from hornbeam.learn.covering.trimming import trim
+from hornbeam.learn.stakes import regrets
 
 _LEAST_PRICE = 0.5
 _PRICE_OF_NOISE = 0.4
@@ -109,6 +110,6 @@ def _losses(pool: Pool, labels: Ints, verdicts: Ints) -> Floats:
     steer, costs = pool.job.steer, pool.job.stakes.costs
     if costs is None:
         return np.asarray(steer.take(labels) * (labels != verdicts))
-    regrets = np.array(costs) - np.min(costs, axis=1, keepdims=True)
-    scales = steer * (len(steer) - 1) / regrets.sum(axis=1).clip(1e-300)
-    return np.asarray(regrets[labels, verdicts] * scales.take(labels))
+    extra = regrets(costs)
+    scales = steer * (len(steer) - 1) / extra.sum(axis=1).clip(1e-300)
+    return np.asarray(extra[labels, verdicts] * scales.take(labels))

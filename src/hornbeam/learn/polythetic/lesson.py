@@ -10,6 +10,7 @@ from hornbeam.learn.complexes.coding import Coded, code_table, line_up
 from hornbeam.learn.complexes.layout import Codes
 from hornbeam.learn.folds import holds_frequencies
 from hornbeam.learn.learner import Job
+from hornbeam.learn.stakes import regrets
 
 _MANY_LEVELS, _RARE = 32, 2
 
@@ -58,10 +59,10 @@ class Syllabus:
         return np.add.reduceat(weights[self._order], self._starts)
 
     def lesson(self, job: Job, weights: Floats) -> Lesson:
-        observed, costs = self.merged(weights), np.empty((0, 0))
+        observed = self.merged(weights)
+        costs: Floats = np.empty((0, 0))
         if job.stakes.costs is not None and not _steering_says_it_all(job.stakes.costs):
-            costs = np.array(job.stakes.costs)
-            costs -= costs.min(axis=1, keepdims=True)
+            costs = regrets(job.stakes.costs)
             costs *= (len(costs) - 1) / np.maximum(costs.sum(axis=1, keepdims=True), 1e-300)
         steered = observed * job.steer[self.labels]
         steered = np.ceil(steered / (2 * job.examples.quantum)) * (2 * job.examples.quantum)
