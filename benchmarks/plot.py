@@ -18,7 +18,7 @@ def plot_summaries(
         for name, (size, accuracy) in points.items():
             colour, place = COLOURS.get(name, COLOURS[group]), (size, 100 * accuracy)
             axes.plot(*place, marker, color=colour)
-            offset = (-5, -11) if group == "peer" else (0, -14) if "," in name else (3, 5)
+            offset = (-5, -11) if group == "peer" else (7, -2) if "," in name else (3, 5)
             side = "right" if group == "peer" else "left"
             axes.annotate(name, place, offset, textcoords="offset points", color=colour, ha=side)
     for name, points in curves.items():
