@@ -11,7 +11,7 @@ from test_cli import run  # noqa: F401
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-LAYERS = ["data", "read", "model", "learn", "evaluate", "export", "present", "estimators", "cli"]
+LAYERS = "data read model learn evaluate cluster export present estimators cli".split()  # noqa: SIM905
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

@@ -28,6 +28,10 @@ class OptionError(HornbeamError):
     """A learner's option has a value that it cannot take."""
 
 
+class ClusterError(HornbeamError):
+    """A Dask cluster cannot be reached, or cannot finish the work."""
+
+
 class ModelError(HornbeamError):
     """A model file is damaged, or comes from a later version."""
 

@@ -74,6 +74,10 @@ def open_series(series: Any, name: str) -> v.Values:
     return v.from_array(_unmasked(series), name)
 
 
+def is_dask(thing: object) -> bool:
+    return _is(thing, "dask.dataframe", "DataFrame")
+
+
 def _is(thing: object, module: str, name: str) -> bool:
     """Nothing can be a library's type unless the user has imported that library."""
     return module in sys.modules and isinstance(thing, getattr(sys.modules[module], name))

@@ -1,0 +1,118 @@
+"""Reaching a cluster, running tasks on it, and saying what went wrong."""
+
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, Future
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import Any, TypeAlias, TypeVar
+
+import dask
+from dask.utils import parse_bytes
+from distributed import Client, KilledWorker, LocalCluster, get_client
+from distributed.client import ClosedClientError
+from distributed.comm import CommClosedError
+from distributed.system import MEMORY_LIMIT
+
+from hornbeam.errors import ClusterError, OptionError
+from hornbeam.threads import thread_count
+
+T = TypeVar("T")
+
+# A result that stays on a worker until it is fetched. Dask's own type takes no parameter.
+Remote: TypeAlias = Future[T]
+
+_LOOPBACK = "127.0.0.1"
+_WAIT_TO_CONNECT, _WAIT_FOR_A_WORKER = 10, 120  # seconds
+_FAN_IN = 8
+_MOST_ROOM = 2**30  # a larger task would leave the other workers waiting
+
+
+class Cluster:
+    """`room` is the memory that one task may use, beside what Dask keeps or spills."""
+
+    def __init__(self, client: Any) -> None:
+        try:
+            client.wait_for_workers(1, timeout=_WAIT_FOR_A_WORKER)
+        except TimeoutError:
+            raise ClusterError(f"no worker joined the cluster in {_WAIT_FOR_A_WORKER} s") from None
+        workers = client.scheduler_info(n_workers=-1)["workers"].values()
+        memory = min((each["memory_limit"] or MEMORY_LIMIT) // each["nthreads"] for each in workers)
+        self.client, self.n_threads = client, sum(each["nthreads"] for each in workers)
+        given = dask.config.get("hornbeam.task-memory", None)
+        self.room: int = parse_bytes(given) if given else min(memory // 6, _MOST_ROOM)
+
+    def submit(self, work: Callable[..., T], /, *remotes: Any, **constants: Any) -> Remote[T]:
+        """Positional arguments may hold remotes. Dask does not look inside the named ones."""
+        task: Remote[T] = self.client.submit(partial(work, **constants), *remotes, pure=False)
+        return task
+
+    def share(self, value: T) -> Remote[T]:
+        """Send a large value once, for many tasks."""
+        return self.submit(_identity, value=value)
+
+    def fetch(self, remotes: Sequence[Remote[T]]) -> list[T]:
+        return list(self.client.gather(list(remotes)))
+
+    def reduce(self, combine: Callable[[list[T]], T], remotes: Sequence[Remote[T]]) -> T:
+        """Workers combine the results in groups, so that only a few reach the client."""
+        while len(remotes) > _FAN_IN // 2:
+            starts = range(0, len(remotes), _FAN_IN)
+            remotes = [self.submit(combine, list(remotes[at : at + _FAN_IN])) for at in starts]
+        return combine(self.fetch(remotes))
+
+
+def _identity(value: T) -> T:
+    return value
+
+
+def current_client() -> Any:
+    """The client that the user has made, or None."""
+    try:
+        return get_client()
+    except ValueError:
+        return None
+
+
+@contextmanager
+def using(client: Any) -> Iterator[Cluster]:
+    """Dask's failures in the block become our own."""
+    try:
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
+            yield Cluster(client)
+    except KilledWorker:
+        raise ClusterError(
+            "workers died again and again on one task, probably for lack of memory: give them "
+            "more, or use smaller partitions"
+        ) from None
+    except (CancelledError, ClosedClientError, CommClosedError, ConnectionError):
+        raise ClusterError("the scheduler has stopped, or the connection to it is lost") from None
+
+
+@contextmanager
+def connected(workers: int | None, scheduler: str | None) -> Iterator[Cluster]:
+    """Start some workers on this machine, or else join the scheduler at an address."""
+    if workers is not None and scheduler is not None:
+        raise OptionError("give --workers to start a cluster or --scheduler to join one, not both")
+    with ExitStack() as stack:
+        place = scheduler if workers is None else stack.enter_context(_local_cluster(workers))
+        try:
+            client = stack.enter_context(Client(place, timeout=_WAIT_TO_CONNECT))
+        except (OSError, ValueError):
+            raise ClusterError(f"no Dask scheduler answers at {scheduler}") from None
+        with using(client) as cluster:
+            yield cluster
+
+
+def _local_cluster(workers: int) -> Any:
+    if not 1 <= workers <= 16 * thread_count(None):
+        raise OptionError(f"--workers must be from 1 to {16 * thread_count(None)} on this machine")
+    return LocalCluster(
+        n_workers=workers,
+        threads_per_worker=1,
+        memory_limit=MEMORY_LIMIT // workers,
+        host=_LOOPBACK,
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard_address": f"{_LOOPBACK}:0"},  # its status pages, on any port
+        silence_logs=logging.CRITICAL,
+    )
