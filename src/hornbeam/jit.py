@@ -14,7 +14,8 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from llvmlite import ir
+from numba.core import cgutils, event
 from numba.extending import intrinsic, register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -79,6 +80,24 @@ def _trailing_zeros(context: Any, word: Any) -> Any:
 
 
 count_trailing_zeros: Callable[[int], int] = _trailing_zeros
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _prefetch(context: Any, array: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        hints = [cgutils.int32_t(hint) for hint in (0, 3, 1)]  # to read, to keep, and as data
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *(hint.type for hint in hints)])
+        call = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(call, [address, *hints])
+        return context.get_dummy_value()
+
+    return numba.void(array, index), emit
+
+
+# Starts to load a cell of a contiguous array, counted as if it were flat.
+prefetch: Callable[[Any, int], None] = _prefetch
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]

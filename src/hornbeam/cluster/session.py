@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from typing import Any, TypeAlias, TypeVar
+from operator import getitem
+from typing import Any, TypeAlias, TypeVar, cast
 
 import dask
 from dask.utils import parse_bytes
-from distributed import Client, KilledWorker, LocalCluster, get_client
+from distributed import Client, KilledWorker, LocalCluster, get_client, wait
 from distributed.client import ClosedClientError
 from distributed.comm import CommClosedError
 from distributed.system import MEMORY_LIMIT
@@ -21,6 +22,9 @@ T = TypeVar("T")
 
 # A result that stays on a worker until it is fetched. Dask's own type takes no parameter.
 Remote: TypeAlias = Future[T]
+
+_LOST = (CancelledError, ClosedClientError, CommClosedError)
+DASK_ERRORS = (KilledWorker, *_LOST)
 
 _LOOPBACK = "127.0.0.1"
 _WAIT_TO_CONNECT, _WAIT_FOR_A_WORKER = 10, 120  # seconds
@@ -51,8 +55,18 @@ class Cluster:
         """Send a large value once, for many tasks."""
         return self.submit(_identity, value=value)
 
+    def items(self, lists: Sequence[Remote[list[T]]], at: int) -> list[Remote[T]]:
+        """One item of each list, so that a task need not be sent the others."""
+        return list(self.client.map(getitem, lists, [at] * len(lists), pure=False))
+
     def fetch(self, remotes: Sequence[Remote[T]]) -> list[T]:
         return list(self.client.gather(list(remotes)))
+
+    def homes(self, remotes: Sequence[Remote[T]]) -> list[str]:
+        """The worker that holds each result, once all are there."""
+        wait(remotes)
+        holders = self.client.who_has(remotes)
+        return [min(holders.get(each.key) or [""]) for each in cast(Sequence[Any], remotes)]
 
     def reduce(self, combine: Callable[[list[T]], T], remotes: Sequence[Remote[T]]) -> T:
         """Workers combine the results in groups, so that only a few reach the client."""
@@ -85,7 +99,7 @@ def using(client: Any) -> Iterator[Cluster]:
             "workers died again and again on one task, probably for lack of memory: give them "
             "more, or use smaller partitions"
         ) from None
-    except (CancelledError, ClosedClientError, CommClosedError, ConnectionError):
+    except (*_LOST, ConnectionError):
         raise ClusterError("the scheduler has stopped, or the connection to it is lost") from None
 
 
@@ -95,7 +109,7 @@ def connected(workers: int | None, scheduler: str | None) -> Iterator[Cluster]:
     if workers is not None and scheduler is not None:
         raise OptionError("give --workers to start a cluster or --scheduler to join one, not both")
     with ExitStack() as stack:
-        place = scheduler if workers is None else stack.enter_context(_local_cluster(workers))
+        place = scheduler if workers is None else stack.enter_context(local_cluster(workers))
         try:
             client = stack.enter_context(Client(place, timeout=_WAIT_TO_CONNECT))
         except (OSError, ValueError):
@@ -104,7 +118,7 @@ def connected(workers: int | None, scheduler: str | None) -> Iterator[Cluster]:
             yield cluster
 
 
-def _local_cluster(workers: int) -> Any:
+def local_cluster(workers: int) -> Any:
     if not 1 <= workers <= 16 * thread_count(None):
         raise OptionError(f"--workers must be from 1 to {16 * thread_count(None)} on this machine")
     return LocalCluster(

@@ -41,8 +41,12 @@ class Examples(NamedTuple):
     def weighted(self, weights: Floats) -> "Examples":
         """The same rows with other weights, leaving out those of weight 0."""
         rows = np.flatnonzero(weights)
-        table = self.table.take(rows)
-        return Examples(self.schema, table, self.targets[rows], weights[rows], self.quantum)
+        return self.take(rows, weights[rows])
+
+    def take(self, rows: Ints, weights: Floats | None = None) -> "Examples":
+        """Some rows, with their own weights unless others are given."""
+        table, weights = self.table.take(rows), self.weights[rows] if weights is None else weights
+        return Examples(self.schema, table, self.targets[rows], weights, self.quantum)
 
     def class_totals(self) -> Floats:
         return np.bincount(self.targets, self.weights, len(self.schema.classes))
@@ -89,10 +93,7 @@ def _one_for_each_row(series: Any, name: str, n_rows: int) -> Values:
     return open_series(series, name)
 
 
-def _weights(sample_weight: Any, n_rows: int) -> tuple[Floats, float, Bools | None]:
-    """Whole weights stay as they are; others are scaled to a mean of 1."""
-    if sample_weight is None:
-        return np.broadcast_to(1.0, n_rows), _quantum(n_rows), None
+def checked_weights(sample_weight: Any, n_rows: int) -> Floats:
     if not hasattr(sample_weight, "__len__") or isinstance(sample_weight, range):
         sample_weight = np.broadcast_to(np.asarray(sample_weight), n_rows)
     given = _one_for_each_row(sample_weight, "sample_weight", n_rows)
@@ -102,19 +103,36 @@ def _weights(sample_weight: Any, n_rows: int) -> tuple[Floats, float, Bools | No
         given = np.array([*given.levels, np.nan], np.float64)[given.codes]
     if not isinstance(given, np.ndarray) or not (np.isfinite(given) & (given >= 0)).all():
         raise DataError("each sample_weight must be a finite number, and not negative")
-    kept = None if given.all() else given > 0
-    weights = (given if kept is None else given[kept]).astype(np.float64)
+    return given.astype(np.float64)
+
+
+def count_as_rows(whole: bool, largest: Any, n_rows: int) -> bool:
+    """Whole weights stay as they are, if their sum is exact. Others are scaled to a mean of 1."""
+    return whole and largest * n_rows < 2**51
+
+
+def quantum_of(total: float) -> float:
+    return math.ldexp(1.0, math.frexp(total)[1] - 52)
+
+
+def in_quanta(weights: Floats, quantum: float) -> Floats:
+    return np.maximum(np.rint(weights / quantum), 1) * quantum
+
+
+def _weights(sample_weight: Any, n_rows: int) -> tuple[Floats, float, Bools | None]:
+    if sample_weight is None:
+        return np.broadcast_to(1.0, n_rows), quantum_of(n_rows), None
+    weights = checked_weights(sample_weight, n_rows)
+    kept = None if weights.all() else weights > 0
+    weights = weights if kept is None else weights[kept]
     if len(weights) == 0:
         raise DataError("every sample_weight is zero, so there are no rows to learn from")
-    if (weights != np.rint(weights)).any() or weights.max() * len(weights) >= 2**51:
-        weights /= weights.max()  # so that the sum cannot overflow
-        weights *= len(weights) / math.fsum(weights)
-    quantum = _quantum(weights.sum())
-    return np.maximum(np.rint(weights / quantum), 1) * quantum, quantum, kept
-
-
-def _quantum(total: float) -> float:
-    return math.ldexp(1.0, math.frexp(total)[1] - 52)
+    if count_as_rows(bool((weights == np.rint(weights)).all()), weights.max(), len(weights)):
+        return weights, quantum_of(float(weights.sum())), kept
+    weights /= weights.max()  # so that the sum cannot overflow
+    weights *= len(weights) / math.fsum(weights)
+    quantum = quantum_of(len(weights))
+    return in_quanta(weights, quantum), quantum, kept
 
 
 def _first_row(where: Bools, rows: Ints | None) -> int:

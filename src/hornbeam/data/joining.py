@@ -31,35 +31,48 @@ def united(known: Sequence[Level], given: Sequence[Level]) -> tuple[Level, ...]:
 
 
 def with_levels(column: Column, values: Floats, more: Sequence[Level]) -> tuple[Column, Floats]:
-    wider = replace(column, levels=united(column.levels, more))
-    if column.kind == "ordinal" and wider != column:
-        raise DataError(f"column {column.name!r} is ordered, so it cannot take on new categories")
-    return wider, _recoded(column, values, wider)
+    wider = _with_more_levels(column, more)
+    return wider, recoded(column, values, wider)
 
 
 def joined(old: Column, before: Floats, new: Column, after: Floats) -> tuple[Column, Floats]:
-    """One column that holds both batches. A batch of gaps says nothing of the column's kind."""
+    """One column that holds both batches."""
+    column = common_column(old, new, (bool(np.isnan(before).all()), bool(np.isnan(after).all())))
+    return column, np.concatenate([recoded(old, before, column), recoded(new, after, column)])
+
+
+def common_column(old: Column, new: Column, blank: tuple[bool, bool]) -> Column:
+    """A batch that is blank, with only gaps, says nothing of the column's kind."""
     if old.has_levels and new.has_levels:
-        old, before = with_levels(old, before, new.levels)
-        after = _recoded(new, after, old)
-    elif np.isnan(after).all():
-        after = after.astype(before.dtype)
-    elif np.isnan(before).all() and not old.levels:
-        old, before = replace(new, name=old.name), before.astype(after.dtype)
-    elif old.kind == new.kind == "number" and old.width != new.width:
-        old, before, after = replace(old, width=64), as_decimals(before), as_decimals(after)
-    elif {old.kind, new.kind} == {"date", "datetime"} and old.utc == new.utc:
-        before = before * (_MICROSECONDS_A_DAY if old.kind == "date" else 1)
-        after = after * (_MICROSECONDS_A_DAY if new.kind == "date" else 1)
-        old = replace(old, kind="datetime")
-    elif (old.kind, old.utc) != (new.kind, new.utc):
+        return _with_more_levels(old, new.levels)
+    if blank[1]:
+        return old
+    if blank[0] and not old.levels:
+        return replace(new, name=old.name)
+    if old.kind == new.kind == "number":
+        return replace(old, width=max(old.width, new.width))
+    if {old.kind, new.kind} == {"date", "datetime"} and old.utc == new.utc:
+        return replace(old, kind="datetime")
+    if (old.kind, old.utc) != (new.kind, new.utc):
         was, now = (f"{'zoned ' * one.utc}{one.kind}" for one in (old, new))
         raise DataError(f"column {old.name!r} held {was} values before, but now has {now} values")
-    return old, np.concatenate([before, after])
+    return old
 
 
-def _recoded(column: Column, values: Floats, wider: Column) -> Floats:
-    if column.levels == wider.levels:
+def recoded(column: Column, values: Floats, wider: Column) -> Floats:
+    """A batch's values, as a column that holds other batches too would have them."""
+    if (column.kind, column.levels, column.width) == (wider.kind, wider.levels, wider.width):
         return values
-    places = np.array([*match_levels(wider.levels, column.levels), np.nan], values.dtype)
-    return np.asarray(places[np.nan_to_num(values, nan=-1).astype(np.intp)])
+    if np.isnan(values).all():
+        return values.astype(np.float32 if wider.has_levels or wider.width == 32 else np.float64)
+    if column.has_levels:
+        places = np.array([*match_levels(wider.levels, column.levels), np.nan], values.dtype)
+        return np.asarray(places[np.nan_to_num(values, nan=-1).astype(np.intp)])
+    return values * _MICROSECONDS_A_DAY if column.kind == "date" else as_decimals(values)
+
+
+def _with_more_levels(column: Column, more: Sequence[Level]) -> Column:
+    wider = replace(column, levels=united(column.levels, more))
+    if column.kind == "ordinal" and wider != column:
+        raise DataError(f"column {column.name!r} is ordered, so it cannot take on new categories")
+    return wider

@@ -10,8 +10,9 @@ from sklearn.exceptions import DataConversionWarning, NotFittedError
 
 from hornbeam.arrays import Array, Floats, Ints
 from hornbeam.data.examples import Examples, gather_examples
+from hornbeam.data.frames import is_dask
 from hornbeam.data.table import Categorical
-from hornbeam.errors import DataError, HornbeamWarning
+from hornbeam.errors import DataError, HornbeamWarning, OptionError
 from hornbeam.learn.fitted import Fitted
 from hornbeam.learn.learner import Learner
 from hornbeam.model.base import Model
@@ -29,9 +30,21 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from a dataframe, an array or lists, with text and gaps as they are."""
+        if is_dask(X):
+            return self._adopt(self._fit_partitions(X, y, sample_weight), y)
         y = as_series(y)
         learner, examples = self._task(X, y, sample_weight)
         return self._adopt(learner.fit(examples), y)
+
+    def _fit_partitions(self, *given: Any) -> Fitted:
+        from hornbeam.cluster.fitting import fit_frame
+        from hornbeam.cluster.frames import Part
+
+        if hasattr(getattr(self, "cv", None), "get_n_splits"):
+            raise OptionError("with a Dask DataFrame, cv must be a number of folds")
+        return fit_frame(
+            self._options(None, None), Part(*given), self.categorical, self._regression
+        )
 
     def _adopt(self, fitted: Fitted, y: Any) -> Self:
         self._fitted_ = fitted

@@ -11,13 +11,16 @@ from hornbeam.arrays import Array, Floats
 from hornbeam.data.examples import Examples
 from hornbeam.data.schema import Schema
 from hornbeam.evaluate.scores import ClassResult, class_results, cross_table
-from hornbeam.learn.folds import DealtFolds
+from hornbeam.learn.folds import make_folds
 from hornbeam.learn.learner import Learner
+from hornbeam.model.base import Model
+from hornbeam.model.nodes import MEAN
+from hornbeam.model.rules import Rules
 from hornbeam.progress import Progress, silent
 from hornbeam.threads import Team, thread_count
 
 # From this many rows, one fifth of them is enough to judge by.
-_HOLDOUT_FROM = 10_000
+_HOLDOUT_FROM, HOLDOUT_FOLDS = 10_000, 5
 
 
 class Trial(NamedTuple):
@@ -30,6 +33,15 @@ class Trial(NamedTuple):
     baseline_loss: float
     conditions: int
     seconds: float
+
+    def condensed(self, n_classes: int) -> "Trial":
+        """With one row for all that have the same class and answer; in regression, for all."""
+        kinds = (self.targets * float(n_classes) + self.answers) * (n_classes > 0)
+        _, firsts, places = np.unique(kinds, return_index=True, return_inverse=True)
+        weights = np.bincount(places, self.weights)
+        losses = np.bincount(places, self.losses * self.weights) / weights
+        targets, answers = self.targets[firsts], self.answers[firsts]
+        return self._replace(targets=targets, answers=answers, losses=losses, weights=weights)
 
 
 class Estimate(NamedTuple):
@@ -57,9 +69,8 @@ def fits_needed(examples: Examples) -> int:
 
 def estimate(learner: Learner, examples: Examples, progress: Progress = silent) -> Estimate | None:
     """None if there is only one row."""
-    examples = learner.prepare(examples)
-    holdout, classify = fits_needed(examples) == 1, bool(examples.schema.classes)
-    folds = DealtFolds(examples, 5 if holdout else 10, learner.seed())
+    examples, holdout = learner.prepare(examples), fits_needed(examples) == 1
+    folds = make_folds(examples, HOLDOUT_FOLDS if holdout else 10, learner.seed())
     n_fits = min(len(folds), fits_needed(examples))
     if n_fits == 0:
         return None
@@ -74,21 +85,25 @@ def estimate(learner: Learner, examples: Examples, progress: Progress = silent) 
         train, test = (examples.weighted(weights) for weights in folds[fold])
         began = time.perf_counter()
         model = each.fit(train, advance).model
-        seconds = time.perf_counter() - began
-        answers = model.answers(model.arrivals(test.table, Team()))
-        usual = train.class_totals().argmax() if classify else model.verdicts[0]
-        own, base = (
-            np.asarray(
-                guesses != test.targets if classify else (guesses - test.targets) ** 2, float
-            )
-            for guesses in (answers, usual)
-        )
-        size, baseline = model.n_conditions, float(base @ test.weights)
-        return Trial(test.targets, answers, own, test.weights, baseline, size, seconds)
+        return trial_of(test, model, time.perf_counter() - began)
 
     with Team(1 if holdout else thread_count(learner.n_jobs)) as team:
-        trials = team.map(score, range(n_fits))
+        return summed(team.map(score, range(n_fits)), examples.schema, n_fits)
+
+
+def trial_of(test: Examples, model: Model, seconds: float = 0.0) -> Trial:
+    classify, answers = bool(test.schema.classes), model.answers(model.arrivals(test.table, Team()))
+    overall = model.totals[-1 if isinstance(model, Rules) else 0]
+    own, base = (
+        np.asarray(guesses != test.targets if classify else (guesses - test.targets) ** 2, float)
+        for guesses in (answers, overall.argmax() if classify else overall[MEAN])
+    )
+    size, baseline = model.n_conditions, float(base @ test.weights)
+    return Trial(test.targets, answers, own, test.weights, baseline, size, seconds)
+
+
+def summed(trials: list[Trial], schema: Schema, n_fits: int) -> Estimate:
     sums = [(t.losses @ t.weights, t.baseline_loss, t.weights.sum()) for t in trials]
     *losses, weight = np.array(sums).sum(axis=0).tolist()
-    own, base = (1 - loss / weight if classify else math.sqrt(loss / weight) for loss in losses)
+    own, base = (1 - x / weight if schema.classes else math.sqrt(x / weight) for x in losses)
     return Estimate(own, base, n_fits, round(weight), trials)

@@ -28,7 +28,7 @@ MOST_SELECTORS = 60
 _SAMPLE = 4096
 _MARGIN = 0.2  # a selector could have a node of its own, so it must add this share to the gain
 _CLEAR_EVIDENCE = 10  # bits
-_GRADED = (
+GRADED = (
     "Grown as if the classes were balanced, since counting errors would leave a single leaf "
     "although the columns clearly bear on the class. The leaves are grades of risk: read "
     "their rates."
@@ -50,10 +50,10 @@ class BCT(TreeLearner):
         if isinstance(self.cv, str) or not hasattr(self.cv, "__iter__"):
             self._whole("cv", least=2)
 
-    def _fit(self, job: Job) -> Fitted:
+    def run(self, job: Job) -> Fitted:
         plain = self.significance is not None or not self.prune
         syllabus, totals = Syllabus(job, pool_rare_levels=not plain), job.examples.class_totals()
-        min_leaf = self._limit("min_samples_leaf", job.examples, trivial=1)
+        min_leaf = self.limit("min_samples_leaf", job.examples, trivial=1)
         habit = Habit(int(self.max_selectors), int(self.star_size), self._depth_limit(), min_leaf)
         if plain or np.count_nonzero(totals) < 2:
             return Fitted(self._tree(self._plain(job, syllabus, habit), job))
@@ -100,11 +100,11 @@ class BCT(TreeLearner):
         sizer = Sizer(even, syllabus, habit, self.max_conditions)
         student, _ = sizer.sized(None)
         clear = sizer.evidence(student.plant) > _CLEAR_EVIDENCE
-        return self._tree(student, job, _GRADED) if clear else None
+        return self._tree(student, job, GRADED) if clear else None
 
     def _tree(self, student: Student, job: Job, *notes: str) -> Tree:
         draft, complexes = finish(student, job.examples.table)
-        return self._model("BCT", draft, job, notes, smoothed=True, complexes=complexes)
+        return self.model("BCT", draft, job, notes, smoothed=True, complexes=complexes)
 
     def _effort(self) -> int:
         return 50

@@ -10,16 +10,15 @@ from hornbeam.data.schema import Schema
 from hornbeam.errors import OptionError
 from hornbeam.learn.fitted import Fitted
 from hornbeam.learn.learner import Job
-from hornbeam.learn.tree import pessimistic, thresholds
+from hornbeam.learn.tree import thresholds
 from hornbeam.learn.tree.draft import Draft, with_empty_branches
-from hornbeam.learn.tree.drafting import grow_draft
+from hornbeam.learn.tree.ground import IN_MEMORY, Ground
 from hornbeam.learn.tree.layout import (
     BRANCH_PER_VALUE,
     ENTROPY,
     J48_TOLERANCE,
     Policy,
 )
-from hornbeam.learn.tree.ranking import rank_columns
 from hornbeam.learn.tree.recording import record_cuts
 from hornbeam.learn.tree_learner import TreeLearner
 from hornbeam.model.branches import routed_levels
@@ -44,16 +43,14 @@ class C45(TreeLearner):
         self._one_of("subtree_raising", (True, False))
         self._one_of("subsets", (True, False))
 
-    def _fit(self, job: Job) -> Fitted:
+    def run(self, job: Job, ground: Ground = IN_MEMORY) -> Fitted:
         examples = job.examples
         schema, policy = examples.schema, self._policy(examples)
-        draft = grow_draft(
-            policy, rank_columns(job), job._replace(progress=part(job.progress, 0.8))
-        )
+        draft = ground.grow(policy, job._replace(progress=part(job.progress, 0.8)))
         draft = with_empty_branches(_collapse(draft, job), schema, shared=self.subsets)
         if self.prune and self.confidence is not None:
             confidence, raising = float(self.confidence), bool(self.subtree_raising)
-            draft = pessimistic.prune(draft, job, confidence, raising)
+            draft = ground.prune(draft, job, confidence, raising)
         if self.subsets:
             draft = _without_unreachable_branches(draft, schema)
         if self.max_conditions is not None:
@@ -61,7 +58,7 @@ class C45(TreeLearner):
         nodes = draft.nodes
         nodes["cut"] = thresholds.as_decimals(schema, nodes["column"], nodes["cut"])
         job.progress(0.2)
-        return Fitted(self._model("C4.5", draft, job), ENTROPY)
+        return Fitted(self.model("C4.5", draft, job, ground.notes), ENTROPY)
 
     def _policy(self, examples: Examples) -> Policy:
         n_levels = [len(c.levels) * (c.kind == "nominal") for c in examples.schema.columns]
@@ -73,7 +70,7 @@ class C45(TreeLearner):
             )
         # Columns with very many values would raise the average gain above every useful test.
         many = 0.3 * float(examples.weights.sum()) - J48_TOLERANCE
-        least = self._limit("min_samples_leaf", examples)
+        least = self.limit("min_samples_leaf", examples)
         return Policy(
             ENTROPY,
             BRANCH_PER_VALUE,

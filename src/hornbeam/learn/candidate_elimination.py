@@ -18,7 +18,7 @@ from hornbeam.model.version_space import VersionSpace
 
 @dataclass(frozen=True, kw_only=True)
 class CandidateElimination(ConceptLearner):
-    def _learn(self, evidence: Evidence) -> tuple[VersionSpace, Evidence]:
+    def learn(self, evidence: Evidence) -> tuple[VersionSpace, Evidence]:
         # A positive generalises S minimally. Members of G that miss it are no longer above S.
         specific, witnesses = generalise(evidence, np.flatnonzero(evidence.is_positive))
         # A negative removes S if S covers it, and then no hypothesis is left.

@@ -12,12 +12,11 @@ from hornbeam.arrays import Floats
 from hornbeam.data.examples import Examples
 from hornbeam.errors import OptionError
 from hornbeam.learn.fitted import Fitted, impurities
-from hornbeam.learn.folds import make_folds
 from hornbeam.learn.learner import Job
 from hornbeam.learn.tree import sizing
 from hornbeam.learn.tree.cost_complexity import collapse_points, sequence, sum_over_leaves
 from hornbeam.learn.tree.draft import Draft
-from hornbeam.learn.tree.drafting import grow_draft
+from hornbeam.learn.tree.ground import IN_MEMORY, Fold, Ground
 from hornbeam.learn.tree.layout import (
     ENTROPY,
     GINI,
@@ -25,13 +24,10 @@ from hornbeam.learn.tree.layout import (
     TWO_SETS,
     UNLIMITED,
     Policy,
-    Source,
 )
-from hornbeam.learn.tree.ranking import copy_rows, rank_columns
 from hornbeam.learn.tree.sizing import Ladder, Loss, PruningPath
 from hornbeam.learn.tree_learner import TreeLearner, keep_best
-from hornbeam.progress import part, silent
-from hornbeam.threads import Team
+from hornbeam.progress import silent
 
 _CRITERIA = {"gini": GINI, "entropy": ENTROPY, "log_loss": ENTROPY, "squared_error": SQUARED_ERROR}
 
@@ -41,8 +37,6 @@ _SIZED_BY_LOG_LOSS = (
     "Sized by log loss, since counting errors would leave a single leaf although the columns "
     "clearly bear on the class. The leaves are grades of risk: read their rates."
 )
-# Folds are grown side by side while their copies of the table take up to this many cells.
-_MOST_COPIED_CELLS = 16_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,56 +67,49 @@ class CART(TreeLearner):
 
     def impurity_path(self, examples: Examples) -> tuple[Floats, Floats]:
         """The values of `ccp_alpha` at which the full tree shrinks, and its impurity from each."""
-        with self._job(examples, silent) as job:
-            draft = self._grow(self._policy(examples), rank_columns(job), job)
+        with self.job(examples, silent) as job:
+            draft = self._limited(IN_MEMORY.grow(self._policy(examples), job), job)
         risks = self._mean_impurities(draft, job)
         alphas = collapse_points(draft, risks)
         steps, _ = sequence(draft, alphas)
         return steps, sum_over_leaves(draft, alphas, steps, risks)[0]
 
-    def _fit(self, job: Job) -> Fitted:
+    def run(self, job: Job, ground: Ground = IN_MEMORY) -> Fitted:
         policy, path = self._policy(job.examples), None
         notes: tuple[str, ...] = ()
         if self._cross_validates():
-            draft, path, notes = self._sized(policy, job)
+            draft, path, notes = self._sized(policy, job, ground)
         else:
-            draft = self._grow(policy, rank_columns(job), job)
+            draft = self._limited(ground.grow(policy, job), job)
             if self.ccp_alpha:
                 alphas = collapse_points(draft, self._mean_impurities(draft, job))
                 draft = sizing.prune_at(job, draft, alphas, float(self.ccp_alpha))
             draft = self._within_budget(draft, policy.criterion, job)
-        model = self._model("CART", draft, job, notes, smoothed=len(job.steer) > 0)
+        model = self.model("CART", draft, job, notes, smoothed=len(job.steer) > 0)
         return Fitted(model, policy.criterion, path)
 
-    def _grow(self, policy: Policy, source: Source, job: Job) -> Draft:
-        draft = grow_draft(policy, source, job)
+    def _limited(self, draft: Draft, job: Job) -> Draft:
         if self.max_leaf_nodes is None:
             return draft
-        return keep_best(draft, policy.criterion, job, self.max_leaf_nodes - 1)
+        return keep_best(draft, _CRITERIA[self.criterion], job, self.max_leaf_nodes - 1)
 
-    def _sized(self, policy: Policy, job: Job) -> tuple[Draft, PruningPath | None, tuple[str, ...]]:
-        examples, source = job.examples, rank_columns(job)
-        folds = make_folds(examples, self.cv, policy.seed)
-        job = job._replace(progress=part(job.progress, 1 / (len(folds) + 1)))
-        draft = self._grow(policy, copy_rows(source, examples.weights), job)
+    def _sized(
+        self, policy: Policy, job: Job, ground: Ground
+    ) -> tuple[Draft, PruningPath | None, tuple[str, ...]]:
+        draft, each_fold = ground.grow_with_folds(policy, job, self.cv)
+        draft = self._limited(draft, job)
         if len(draft.nodes) == 1:
             return draft, None, ()
-        weight = float(examples.weights.sum())
+        weight = float(job.examples.weights.sum())
         ladders = [Ladder(draft, weight, loss) for loss in self._losses(job)]
-        side_by_side = job.team.size * source.words.size <= _MOST_COPIED_CELLS
-        each = job.aside() if side_by_side else job._replace(recorder=None)
 
-        def score(fold: int) -> list[Floats]:
-            train, test = folds[fold]
-            tree = self._grow(policy, copy_rows(source, train), each)
-            held = sizing.held_out_totals(tree, examples, test, each.team)
-            share, held_weight = float(train.sum()) / weight, float(test.sum())
-            return [ladder.score(tree, share, held, held_weight) for ladder in ladders]
+        def score(fold: Fold) -> list[Floats]:
+            tree = self._limited(fold.draft, job.aside())
+            held = fold.held_out(tree)
+            return [ladder.score(tree, held) for ladder in ladders]
 
-        scores = (job.team if side_by_side else Team()).map(score, range(len(folds)))
-        return self._pick(
-            job, ladders, [np.sum(sums, axis=0) for sums in zip(*scores, strict=True)]
-        )
+        scores = [np.sum(sums, axis=0) for sums in zip(*each_fold(score), strict=True)]
+        return self._pick(job, ladders, scores)
 
     def _pick(
         self, job: Job, ladders: list[Ladder], scores: list[Floats]
@@ -157,8 +144,8 @@ class CART(TreeLearner):
         return Policy(
             criterion,
             TWO_SETS,
-            min_leaf=self._limit("min_samples_leaf", examples, trivial=1),
-            min_split=self._limit("min_samples_split", examples, trivial=2),
+            min_leaf=self.limit("min_samples_leaf", examples, trivial=1),
+            min_split=self.limit("min_samples_split", examples, trivial=2),
             max_depth=min(self._depth_limit(), int(self.max_leaf_nodes or UNLIMITED) - 1),
             max_features=self._columns_drawn(len(examples.schema.columns)),
             seed=self.seed(),

@@ -12,7 +12,7 @@ from hornbeam.model.conjunction import Conjunction
 
 @dataclass(frozen=True, kw_only=True)
 class FindS(ConceptLearner):
-    def _learn(self, evidence: Evidence) -> tuple[Conjunction, Evidence]:
+    def learn(self, evidence: Evidence) -> tuple[Conjunction, Evidence]:
         # Start from ∅, and generalise just enough to cover each positive.
         hypothesis, witnesses = generalise(evidence, np.flatnonzero(evidence.is_positive))
         # Negatives never change h. They are kept only to warn if it covers one, now or later.

@@ -5,11 +5,11 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from hornbeam.arrays import Bools, Floats, Ints
+from hornbeam.arrays import Array, Bools, Floats, Ints
 from hornbeam.data.examples import Examples
 from hornbeam.errors import OptionError
 
-_MOST_TABULATED_VALUES = 32
+MOST_TABULATED_VALUES = 32
 _SPARSEST_TABLE = 10
 
 
@@ -20,38 +20,56 @@ class Folds(Protocol):
 
 
 def make_folds(examples: Examples, cv: int | Iterable[Any], seed: int) -> Folds:
-    return (
-        DealtFolds(examples, int(cv), seed)
-        if isinstance(cv, int | np.integer)
-        else GivenFolds(examples, cv)
-    )
+    if not isinstance(cv, int | np.integer):
+        return GivenFolds(examples, cv)
+    dealt = new_rows(examples)
+    copies = (examples.weights != dealt).any() and holds_frequencies(examples, int(dealt.sum()))
+    cards = examples.weights if copies else dealt
+    counts = count_cards(examples, cards)
+    n_folds = min(int(cv), int(counts.sum()))
+    return DealtFolds(examples, cards, counts.cumsum() - counts, n_folds, seed)
 
 
 def holds_frequencies(examples: Examples, n_distinct: int) -> bool:
     """Whether the weights are whole, and the columns allow so few different rows that the same
     one must come up again and again by chance."""
-    weights, possible = examples.weights, 1
-    if (weights != np.rint(weights)).any():
+    if (examples.weights != np.rint(examples.weights)).any():
         return False
-    for values in examples.table.columns:
-        n_values = len(np.unique(values))
-        possible *= n_values
-        if n_values > _MOST_TABULATED_VALUES or possible > _SPARSEST_TABLE * n_distinct:
+    return allow_few_rows(map(np.unique, examples.table.columns), n_distinct)
+
+
+def allow_few_rows(distinct_values: Iterable[Floats], n_distinct: int) -> bool:
+    possible = 1
+    for values in distinct_values:
+        possible *= len(values)
+        if len(values) > MOST_TABULATED_VALUES or possible > _SPARSEST_TABLE * n_distinct:
             return False
     return True
 
 
-def _repeats(examples: Examples) -> Bools:
-    """Which rows are the same as the row before."""
+def new_rows(examples: Examples) -> Bools:
+    """Which rows differ from the row before."""
     rows = np.flatnonzero(examples.targets[1:] == examples.targets[:-1]) + 1
     for values in examples.table.columns:
         own, before = values[rows], values[rows - 1]
         rows = rows[(own == before) | ((own != own) & (before != before))]
         if len(rows) == 0:
             break
-    repeats = np.zeros(examples.table.n_rows, bool)
-    repeats[rows] = True
-    return repeats
+    new = np.ones(examples.table.n_rows, bool)
+    new[rows] = False
+    return new
+
+
+def count_cards(examples: Examples, cards: Array) -> Ints:
+    """By class."""
+    n_classes = len(examples.schema.classes)
+    return np.bincount(_suits(examples), cards, n_classes or 1).astype(np.int64)
+
+
+def _suits(examples: Examples) -> Ints:
+    if examples.schema.classes:
+        return examples.targets.astype(np.int16)
+    return np.zeros(examples.table.n_rows, np.int16)
 
 
 class DealtFolds:
@@ -60,20 +78,19 @@ class DealtFolds:
     So folds are stratified and depend only on position. A run of identical rows is one card, as is
     a row with a weight, or the held-out copies would vouch for those in training. But in a table
     of frequencies each copy is a case of its own, and so a card.
+
+    `cards` is how many each row adds. `starts` is where the first of each class lies in the line,
+    which may hold other rows than these.
     """
 
-    def __init__(self, examples: Examples, n_folds: int, seed: int) -> None:
-        self._weights = weights = examples.weights
-        self._cards = np.ones(len(weights), np.int64)
-        dealt = (~_repeats(examples)).astype(np.int64)
-        if (weights != dealt).any() and holds_frequencies(examples, int(dealt.sum())):
-            self._cards = dealt = weights.astype(np.int64)
-        order = np.arange(len(weights))
-        if examples.schema.classes:
-            order = examples.targets.astype(np.int16).argsort(kind="stable")
-        stops = np.empty(len(weights), np.int64)
-        stops[order] = dealt[order].cumsum()
-        self._n = min(n_folds, int(stops.max()))
+    def __init__(
+        self, examples: Examples, cards: Array, starts: Ints, n_folds: int, seed: int
+    ) -> None:
+        self._weights, self._n = examples.weights, n_folds
+        suits, counts = _suits(examples), count_cards(examples, cards)
+        order, stops = suits.argsort(kind="stable"), (starts + counts - counts.cumsum())[suits]
+        stops[order] += cards[order].astype(np.int64).cumsum()
+        self._cards = np.maximum(cards, 1).astype(np.int64)
         self._first, self._stop = self._deal(stops - self._cards, seed), self._deal(stops, seed)
 
     def _deal(self, positions: Ints, seed: int) -> tuple[Ints, Ints, Ints]:

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from hornbeam.learn.fitted import Fitted
 from hornbeam.learn.learner import Job
 from hornbeam.learn.tree.draft import with_empty_branches
-from hornbeam.learn.tree.drafting import grow_draft
+from hornbeam.learn.tree.ground import IN_MEMORY, Ground
 from hornbeam.learn.tree.layout import BRANCH_PER_VALUE, ENTROPY, Policy
-from hornbeam.learn.tree.ranking import rank_columns
 from hornbeam.learn.tree.recording import record_cuts
 from hornbeam.learn.tree_learner import TreeLearner
 
@@ -24,20 +23,20 @@ class ID3(TreeLearner):
         self._number("min_gain", 0, math.inf)
         self._number("significance", 0, 1, optional=True)
 
-    def _fit(self, job: Job) -> Fitted:
+    def run(self, job: Job, ground: Ground = IN_MEMORY) -> Fitted:
         examples = job.examples
         policy = Policy(
             ENTROPY,
             BRANCH_PER_VALUE,
-            min_leaf=self._limit("min_samples_leaf", examples, trivial=1),
+            min_leaf=self.limit("min_samples_leaf", examples, trivial=1),
             max_depth=self._depth_limit(),
         )
         if self.prune or self.prune is None:
             significance = None if self.significance is None else float(self.significance)
             policy = policy._replace(min_gain=float(self.min_gain), significance=significance)
-        draft = grow_draft(policy, rank_columns(job), job)
+        draft = ground.grow(policy, job)
         draft = self._within_budget(with_empty_branches(draft, examples.schema), ENTROPY, job)
         if self.prune:  # no answer changes
             grown, draft = draft, draft.without_idle_tests(job.stakes)
             record_cuts(job, "Drop the tests whose leaves all decide alike", grown, draft, {})
-        return Fitted(self._model("ID3", draft, job), ENTROPY)
+        return Fitted(self.model("ID3", draft, job), ENTROPY)

@@ -68,14 +68,14 @@ class Learner(Options):
     def fit(
         self, examples: Examples, progress: Progress = silent, recorder: Recorder | None = None
     ) -> Fitted:
-        with self._job(examples, progress, recorder) as job:
-            return self._fit(job)
+        with self.job(examples, progress, recorder) as job:
+            return self.run(job)
 
-    def _fit(self, job: Job) -> Fitted:
+    def run(self, job: Job) -> Fitted:
         raise NotImplementedError
 
     @contextmanager
-    def _job(
+    def job(
         self, examples: Examples, progress: Progress, recorder: Recorder | None = None
     ) -> Iterator[Job]:
         stakes = Stakes()
@@ -100,7 +100,7 @@ class Learner(Options):
             seed = int.from_bytes((seed or np.random.default_rng()).bytes(4))
         return int(seed) * 0x9E3779B97F4A7C15 % 2**61
 
-    def _limit(self, name: str, examples: Examples, *, trivial: int = 0) -> float:
+    def limit(self, name: str, examples: Examples, *, trivial: int = 0) -> float:
         """A limit in rows or as a share of them. A trivial one does not hold back light rows."""
         rows = getattr(self, name)
         if not isinstance(rows, Integral):

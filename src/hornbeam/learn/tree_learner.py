@@ -38,7 +38,7 @@ class TreeLearner(Learner):
     def _depth_limit(self) -> int:
         return UNLIMITED if self.max_depth is None else int(min(self.max_depth, UNLIMITED))
 
-    def _model(
+    def model(
         self, name: str, draft: Draft, job: Job, notes: tuple[str, ...] = (), **parts: Any
     ) -> Tree:
         # A tree that the user asked to be small is expected to leave classes out.

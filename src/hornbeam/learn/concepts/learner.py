@@ -59,10 +59,10 @@ class ConceptLearner(Learner):
         if len({isinstance(label, str) for label in labels}) > 1:
             raise DataError("Unknown label type: the labels mix numbers and text")
         n_before = memory.n_rows if memory else 0
-        evidence = Evidence.of(*self._prepared(examples, labels), n_before)
+        evidence = self.evidence(examples, labels, n_before)
         if memory:
             evidence = memory.evidence.followed_by(evidence)
-        model, kept = self._recorded(evidence, recorder) if recorder else self._learn(evidence)
+        model, kept = self._recorded(evidence, recorder) if recorder else self.learn(evidence)
         n_rows = examples.table.n_rows if examples.kept is None else len(examples.kept)
         return Fitted(model, path=Memory(kept, labels, n_before + n_rows))
 
@@ -73,7 +73,10 @@ class ConceptLearner(Learner):
         progress(1.0)
         return fitted
 
-    def _learn(self, evidence: Evidence) -> tuple[Conjunction, Evidence]:
+    def evidence(self, examples: Examples, labels: tuple[Level, ...], n_before: int) -> Evidence:
+        return Evidence.of(*self._prepared(examples, labels), n_before)
+
+    def learn(self, evidence: Evidence) -> tuple[Conjunction, Evidence]:
         """The model, and the rows that it rests on."""
         raise NotImplementedError
 
@@ -88,16 +91,16 @@ class ConceptLearner(Learner):
     def _recorded(self, evidence: Evidence, recorder: Recorder) -> tuple[Conjunction, Evidence]:
         """Learn from the first row, then from the first two, and so on while there is room."""
         n_shown = min(evidence.table.n_rows, recorder.room("row"))
-        before, _ = self._learn(evidence.take(np.arange(0)))
+        before, _ = self.learn(evidence.take(np.arange(0)))
         try:
             for row in range(n_shown):
-                after, _ = self._learn(evidence.take(np.arange(row + 1)))
+                after, _ = self.learn(evidence.take(np.arange(row + 1)))
                 recorder.add(row_step(evidence, row, before, after))
                 before = after
-            learnt = self._learn(evidence)
+            learnt = self.learn(evidence)
         except EmptyVersionSpaceError as error:
             last = int(evidence.numbers.searchsorted(error.row))
-            before, _ = self._learn(evidence.take(np.arange(last)))
+            before, _ = self.learn(evidence.take(np.arange(last)))
             recorder.omit("row", max(last - n_shown, 0))
             kind = "row" if last < n_shown else "last row"  # shown even if the others are not
             recorder.add(emptying_step(kind, evidence, last, before))

@@ -51,7 +51,7 @@ class RuleLearner(Learner):
         return 10
 
     def _least(self, pool: Pool) -> float:
-        return self._limit("min_samples_leaf", pool.job.examples, trivial=1)
+        return self.limit("min_samples_leaf", pool.job.examples, trivial=1)
 
     def _least_steered(self, pool: Pool) -> float:
         """A weight in the search that fewer than the least rows cannot reach."""
@@ -62,7 +62,7 @@ class RuleLearner(Learner):
         verdict = pool.job.stakes.decide(covered[None])[0]
         return bool(verdict == target and covered.sum() >= self._least(pool))
 
-    def _fit(self, job: Job) -> Fitted:
+    def run(self, job: Job) -> Fitted:
         pool = gather_pool(job, self.seed())
         complexes, terms = self._cover(pool, prune=self._prunes), Terms(0.0, self._least(pool))
         notes: tuple[str, ...] = ()

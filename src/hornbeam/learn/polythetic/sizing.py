@@ -24,7 +24,7 @@ _MOST_TAUGHT_ROWS, _MOST_TAUGHT_CLASSES = 5000, 100
 _LARGE = 30_000  # rows, from which one fold and coarser prices will do
 _PILOT_FROM = 100_000
 _CHARGE, _TAUGHT_CHARGE = 0.1, 0.03
-_SIZE_PENALTY = 0.03  # twice the size must save 2% of the loss
+SIZE_PENALTY = 0.03  # twice the size must save 2% of the loss
 _STANDARD_ERRORS = 0.25
 
 
@@ -171,7 +171,7 @@ class Sizer:
         return habits[int(np.argmin(self.job.team.map(least_loss, habits)))]
 
     def _charged(self, held: _Score, n_folds: int) -> Floats:
-        penalty = _SIZE_PENALTY if self.budget is None else 0
+        penalty = SIZE_PENALTY if self.budget is None else 0
         return np.asarray(held.loss * (1 + held.n_conditions / max(n_folds, 1)) ** penalty)
 
     def _scores(self, held: Lesson, ladder: Ladder) -> Floats:

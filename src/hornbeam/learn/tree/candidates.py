@@ -135,6 +135,12 @@ def _start_sides(sums: Floats, width: int, gaps_on_left: bool) -> None:
         sums[RIGHT, place] = sums[KNOWN, place] - sums[LEFT, place]
 
 
+@inline
+def least_beside_a_cut(min_leaf: float, known: float, n_classes: int) -> float:
+    """C4.5 asks for more rows on each side of a cut as a node has more."""
+    return max(min_leaf, min(0.1 * known / n_classes, 25.0) - J48_TOLERANCE)
+
+
 @phase
 def _ordered_test(
     policy: Policy,
@@ -151,7 +157,7 @@ def _ordered_test(
     least, weight, routed = policy.min_leaf, state.weight, gaps > 0 and not policy.c45
     if policy.c45:
         weight, floor = weight - gaps, gauge.tolerance
-        least = max(least, min(0.1 * weight / rows[4], 25.0) - J48_TOLERANCE)
+        least = least_beside_a_cut(least, weight, rows[4])
     best, steered, n_cuts = -1, 0.0, 0
     for gaps_on_left in range(1 + routed):
         _start_sides(scratch.sums, gauge.width, gaps_on_left == 1)

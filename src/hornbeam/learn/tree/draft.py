@@ -1,6 +1,7 @@
 """A tree between growth and the finished model, and the ways to reshape it."""
 
 import heapq
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -38,6 +39,16 @@ class Draft(NamedTuple):
         sums = amounts * ~self.tests[:, None]
         _sum_upward(self.nodes, sums)
         return sums
+
+    def subtrees(self, roots: Iterable[int]) -> Iterator["Draft"]:
+        sizes = np.ones((len(self.nodes), 1))
+        _sum_upward(self.nodes, sizes)
+        for root in roots:  # in the standard order, a node's descendants lie together
+            first = int(self.nodes["first_child"][root])
+            own = np.append(root, np.arange(first, first + int(sizes[root, 0]) - 1))
+            subtree = Draft(self.nodes[own], self.routes, self.totals[own])
+            subtree.nodes["first_child"] -= first - 1
+            yield subtree.keeping(subtree.tests)
 
     def without_idle_tests(self, stakes: Stakes) -> "Draft":
         """Without the subtrees whose leaves all decide as their root does."""

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.arrays import Floats, Records
+from hornbeam.arrays import Floats, Ints, Records
+from hornbeam.learn.tree.draft import Draft, arrange
 from hornbeam.learn.tree.layout import PENDING, UNLIMITED, Policy, Source
 from hornbeam.learn.tree.workspace import (
     BUSY,
@@ -97,7 +98,7 @@ def _grow_together(work: Workspace, team: Team, progress: Progress, size: int) -
             hand_out()
             held = 0
     hand_out()
-    return _graft(work.grown(), subtrees)
+    return graft(work.grown(), subtrees)
 
 
 def _shares(columns: Share, n_threads: int) -> list[Share]:
@@ -119,7 +120,7 @@ def _detach(work: Workspace) -> _Task:
     return _Task(node, source, root, work.growth.totals[node].copy())
 
 
-def _graft(top: Grown, subtrees: list[tuple[int, Grown]]) -> Grown:
+def graft(top: Grown, subtrees: list[tuple[int, Grown]]) -> Grown:
     """Each subtree's root is copied to its place, and the original is left unreachable."""
     n_nodes, n_routes = len(top.nodes), len(top.routes)
     for node, subtree in subtrees:
@@ -130,3 +131,14 @@ def _graft(top: Grown, subtrees: list[tuple[int, Grown]]) -> Grown:
         n_nodes, n_routes = n_nodes + len(subtree.nodes), n_routes + len(subtree.routes)
     parts = zip(top, *(subtree for _, subtree in subtrees), strict=True)
     return Grown(*(np.concatenate(arrays, dtype=arrays[0].dtype) for arrays in parts))
+
+
+def grafted(top: Draft, subtrees: list[tuple[int, Draft]]) -> tuple[Draft, Ints]:
+    """Also returns where each node was, among those of the top and then of each subtree."""
+    drafts, parts, start = [top, *(subtree for _, subtree in subtrees)], [], 0
+    for nodes, routes, totals in drafts:
+        parts.append(Grown(nodes.copy(), totals, np.arange(start, start + len(nodes)), routes))
+        start += len(nodes)
+    whole = graft(parts[0], list(zip((at for at, _ in subtrees), parts[1:], strict=True)))
+    nodes, routes, order = arrange(whole.nodes, whole.routes, np.ones(start, bool))
+    return Draft(nodes, routes, whole.totals.take(order, axis=0)), whole.between[order]

@@ -97,7 +97,8 @@ def open_node(
         state.impurity = state.ceiling = max(impurity(sums[TOTAL], gauge), 0.0)
         state.tolerance = (J48_TOLERANCE if policy.c45 else _TIE) * state.steered
     if policy.max_features < len(search.drawn):
-        _draw_columns(len(search.drawn) if node.retry else policy.max_features, node, search.drawn)
+        wanted = len(search.drawn) if node.retry else policy.max_features
+        draw_columns(wanted, node.key, search.drawn)
 
 
 @inline
@@ -119,8 +120,7 @@ def _best_by_target(cases: Records, state: Record) -> float:
 
 
 @inline
-def _draw_columns(wanted: int, node: Record, drawn: Ints) -> None:
-    key = node.key
+def draw_columns(wanted: int, key: int, drawn: Ints) -> None:
     for column in range(len(drawn)):
         key = mix(key)
         drawn[column] = (key >> 24 & 2**40 - 1) % (len(drawn) - column) < wanted

@@ -82,14 +82,14 @@ class _Work(NamedTuple):
 
 
 def prune(draft: Draft, job: Job, confidence: float, raising: bool) -> Draft:
-    examples, steer = job.examples, job.steer
+    examples = job.examples
     if len(draft.nodes) == 1:
         return draft
     nodes, totals, n_rows = draft.nodes.copy(), draft.totals.copy(), examples.table.n_rows
-    z, pause_from, recorder = NormalDist().inv_cdf(1 - confidence), np.inf, job.recorder
+    rule, recorder = _rule(job, confidence, raising), job.recorder
     if recorder:
         pause_from = np.sort(row_sums(totals)[draft.tests])[-recorder.room("estimate") :][0]
-    rule = _Rule(confidence, z, raising, examples.quantum, steer, float(pause_from))
+        rule = rule._replace(pause_from=float(pause_from))
     n_groups = int(nodes["n_children"].max()) + 2
     work = _Work(
         np.zeros(2 * len(nodes) + 2, _FRAME),
@@ -116,6 +116,18 @@ def prune(draft: Draft, job: Job, confidence: float, raising: bool) -> Draft:
     if recorder:
         recorder.omit("estimate", int(states["n_judged"][0]))
     return pruned.keeping(pruned.tests)
+
+
+def prune_by_counts(draft: Draft, job: Job, confidence: float) -> Draft:
+    """Without raising, which alone needs the rows."""
+    tests = draft.tests
+    _replace_by_leaves(draft, _rule(job, confidence, False), np.zeros(len(tests)), tests)
+    return draft.keeping(tests)
+
+
+def _rule(job: Job, confidence: float, raising: bool) -> _Rule:
+    z = NormalDist().inv_cdf(1 - confidence)
+    return _Rule(confidence, z, raising, job.examples.quantum, job.steer, np.inf)
 
 
 def _step(job: Job, tree: Draft, frames: Records, state: Record) -> Step:
@@ -159,6 +171,14 @@ def _charge(counts: Floats, rule: _Rule) -> float:
     if weight < J48_TOLERANCE:
         return 0.0
     return weight - most + added_errors(weight, weight - most, rule.confidence, rule.z)
+
+
+@kernel
+def _replace_by_leaves(tree: Draft, rule: _Rule, charges: Floats, tests: Bools) -> None:
+    for at in range(len(tests) - 1, -1, -1):
+        as_leaf = _charge(tree.totals[at], rule)
+        tests[at] &= as_leaf > charges[at] + _MARGIN
+        charges[tree.nodes[at].parent] += charges[at] if tests[at] else as_leaf
 
 
 @kernel

@@ -69,7 +69,7 @@ def squared_error(totals: Floats, held: Floats) -> tuple[Floats, Floats, Floats]
     return totals[:, SQUARES].copy(), squares, fourths
 
 
-def held_out_totals(draft: Draft, examples: Examples, weights: Floats, team: Team) -> Floats:
+def held_out_totals(examples: Examples, weights: Floats, team: Team, draft: Draft) -> Floats:
     """What the rows with a weight add up to at each node."""
     held, size = examples.weighted(weights), len(draft.nodes)
     leaves = Scorer(examples.schema, draft.nodes, draft.routes).run(held.table, team).leaves
@@ -96,9 +96,10 @@ class Ladder:
         self._alphas = collapse_points(draft, self._risks)
         self._steps, self._sizes = sequence(draft, self._alphas)
 
-    def score(self, fold: Draft, share: float, held: Floats, weight: float) -> Floats:
+    def score(self, fold: Draft, held: Floats) -> Floats:
         """Held-out LOSS, its SQUARE and WEIGHT for each tree. The fold's own tree stands in for
         it, pruned at the geometric mean of the alphas between which it is the best."""
+        share, weight = self._weigh(fold.totals) / self._weight, self._weigh(held)
         risks, *losses = self._loss(fold.totals, held)
         alphas = collapse_points(fold, risks)
         means = np.sqrt(self._steps[:-1] * self._steps[1:]) * (1 + 1e-9)  # a tie collapses
@@ -106,6 +107,9 @@ class Ladder:
         return np.vstack(
             [sum_over_leaves(fold, alphas, points, *losses), np.full(len(points), weight)]
         )
+
+    def _weigh(self, totals: Floats) -> float:
+        return float(totals[0, 0] if self._loss is squared_error else totals[0].sum())
 
     def path(self, scores: Floats) -> PruningPath:
         losses, squares = scores[LOSS] / scores[WEIGHT], scores[SQUARE] / scores[WEIGHT]

@@ -1,5 +1,7 @@
 """Where a cut lies between two neighbouring values. It is stored just as it is printed."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from hornbeam.arrays import Bools, Floats, Ints
@@ -27,20 +29,31 @@ def between(schema: Schema, columns: Ints, low: Floats, high: Floats) -> Floats:
     return cuts
 
 
-def from_the_data(schema: Schema, table: Table, columns: Ints, low: Floats, high: Floats) -> Floats:
+def from_the_data(
+    schema: Schema,
+    largest: Callable[[Ints, Floats], Floats],
+    columns: Ints,
+    low: Floats,
+    high: Floats,
+) -> Floats:
     """C4.5's cut: the largest value in the whole table that is not above the midpoint."""
-    cuts = np.empty(len(low))
     with np.errstate(invalid="ignore", over="ignore"):
         reach = low / 2 + high / 2
         # A value that is the midpoint in decimal may be a hair above it in binary.
         reach += _rounding(low, high, _singles(schema)[columns])
         reach = np.minimum(np.fmax(reach, low), np.nextafter(high, -np.inf))
-    for column, at in group_positions(columns):
-        values = np.sort(table.columns[column]).astype(np.float64)
-        cuts[at] = values[values.searchsorted(reach[at], "right") - 1]
+    cuts = largest(columns, reach)
     endless = np.flatnonzero(np.isinf(cuts))
     cuts[endless] = between(schema, columns[endless], low[endless], high[endless])
     return cuts
+
+
+def largest_up_to(table: Table, columns: Ints, limits: Floats) -> Floats:
+    found = np.empty(len(limits))
+    for column, at in group_positions(columns):
+        values = np.append(-np.inf, np.sort(table.columns[column]))
+        found[at] = values[values.searchsorted(limits[at], "right") - 1]
+    return found
 
 
 def as_decimals(schema: Schema, columns: Ints, values: Floats) -> Floats:

@@ -4,7 +4,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from hornbeam.arrays import Floats, Ints, Record, Records, enlarged
+from hornbeam.arrays import Array, Floats, Record, Records, enlarged
 from hornbeam.jit import inline, kernel
 from hornbeam.learn.tree.candidates import find_candidates
 from hornbeam.learn.tree.cases import tally
@@ -42,7 +42,7 @@ class Grown(NamedTuple):
 
     nodes: Records
     totals: Floats
-    between: Ints
+    between: Array
     routes: Records
 
 

@@ -1,0 +1,61 @@
+"""The client's view of some nodes that are searched together, and of what workers count there."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from hornbeam.arrays import Floats, Ints, Records
+from hornbeam.cluster import counting
+from hornbeam.cluster.bins import Bins
+from hornbeam.cluster.cases import Cases
+from hornbeam.cluster.counting import Finding, Ranges
+from hornbeam.cluster.session import Remote
+from hornbeam.cluster.shards import Shards, add
+from hornbeam.learn.tree.layout import SQUARED_ERROR, Policy
+from hornbeam.model.nodes import MEAN, WEIGHT
+
+
+class Node(NamedTuple):
+    id: int  # in the tree
+    slot: int
+    depth: int
+    key: int
+    size: int  # in cases
+    totals: Floats
+
+
+@dataclass(frozen=True)
+class Level:
+    policy: Policy
+    steer: Floats
+    shards: Shards
+    bins: Bins
+    codes: list[Remote[list[Ints]]]  # by bundle
+    cases: list[Remote[list[Cases]]]
+
+    @property
+    def regression(self) -> bool:
+        return self.policy.criterion == SQUARED_ERROR
+
+    def weight(self, node: Node) -> float:
+        return float(node.totals[WEIGHT] if self.regression else node.totals.sum())
+
+    def mean(self, node: Node) -> float:
+        return float(node.totals[MEAN]) if self.regression else np.nan
+
+    def count(self, nodes: list[Node]) -> Floats:
+        """By node, sum and bin."""
+        slots, means = np.array([node.slot for node in nodes]), np.array([*map(self.mean, nodes)])
+        parts = self.shards.map(
+            counting.count,
+            self.codes,
+            self.cases,
+            slots=slots,
+            means=means,
+            offsets=self.bins.offsets,
+        )
+        return self.shards.cluster.reduce(add, parts)
+
+    def look(self, probes: Records, ranges: Ranges) -> list[Remote[Finding]]:
+        return self.shards.map(counting.look, self.cases, probes=probes, ranges=ranges)
