@@ -53,7 +53,7 @@ def spread_fit(estimator, X, y, weights=None, *, capacity, cuts=None):
 
 def assert_same_tree(found, wanted):
     assert found.schema == wanted.schema
-    assert found.nodes.tobytes() == wanted.nodes.tobytes(), f"{found}\n\n{wanted}"
+    assert found.nodes.tobytes() == wanted.nodes.tobytes()
     assert found.routes.tobytes() == wanted.routes.tobytes()
     if found.schema.classes:
         assert found == wanted
@@ -146,7 +146,7 @@ def test_c45_follows_its_tolerance_from_cut_to_cut(slope):
 
 
 def test_c45_says_when_its_ties_are_too_many_to_follow(monkeypatch):
-    monkeypatch.setattr(gain_ratio, "_MOST_LISTED_SUMS", 0)
+    monkeypatch.setattr(gain_ratio, "_MOST_SUMS", 0)
     found = spread_fit(hornbeam.C45Classifier(max_depth=1), *smooth_ramp(0.03), capacity=5000)
     assert "tied" in found.notes[0]
     assert abs(found.nodes["cut"][0]) < 0.1

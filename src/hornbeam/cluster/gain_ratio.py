@@ -17,7 +17,7 @@ from hornbeam.learn.tree.layout import J48_TOLERANCE, NO_GAIN
 from hornbeam.model.decision import row_sums
 
 _FIRST_SLACK, _WIDENING = 4, 8  # in tolerances
-_MOST_LISTED_SUMS = 200_000  # of one column at one node
+_MOST_SUMS = 1_000_000  # no slack is widened once the client holds as many
 
 
 class GainRatio:
@@ -34,28 +34,20 @@ class GainRatio:
 
     def _narrow(self) -> bool:
         """Widen each column's slack until no cut below it could change the winner."""
-        narrowing, tolerances, exact = self._narrowing, self._tolerances, True
+        narrowing, tolerances = self._narrowing, self._tolerances
         least = tolerances + np.log2(self._fewest) * self._level.policy.charge_for_cuts
         slack, settled = _FIRST_SLACK * tolerances, np.zeros(len(tolerances), bool)
         while not settled.all():
             narrowing.narrow(slack, least)
             settled |= narrowing.best < least
-            spans = narrowing.spans
+            spans, bars = narrowing.spans, narrowing.best - slack
             for owner in np.flatnonzero(~settled).tolist():
-                own = np.arange(*spans.owners.searchsorted([owner, owner + 1]))
-                bar = narrowing.best[owner] - slack[owner]
-                if _one_winner(spans.gains[own], bar, tolerances[owner]):
-                    settled[owner] = True
-                elif (
-                    np.count_nonzero(spans.ceilings[own] >= bar)
-                    * spans.sums.shape[1]
-                    * _WIDENING**0.5
-                    > _MOST_LISTED_SUMS
-                ):
-                    settled[owner], exact = True, False
-                else:
-                    slack[owner] *= _WIDENING
-        return exact
+                gains = spans.gains[slice(*spans.owners.searchsorted([owner, owner + 1]))]
+                settled[owner] = _one_winner(gains, bars[owner], tolerances[owner])
+            if spans.sums.size > _MOST_SUMS:
+                break
+            slack[~settled] *= _WIDENING
+        return bool(settled.all())
 
     def charge(self, place: int, columns: Ints, found: Counted) -> None:
         """Take from the gains of a node's ordered columns what their cuts cost."""

@@ -52,7 +52,7 @@ def with_values(grown: Grown, table: Table) -> Grown:
     ordered = np.flatnonzero((nodes["column"] != LEAF) & (nodes["cut"] == 0))
     rows = grown.between.take(ordered, axis=0)
     values[ordered] = np.where(rows < 0, np.nan, table.cells(nodes["column"][ordered], rows.T).T)
-    return grown._replace(between=values)
+    return grown._replace(between=values + 0.0)  # -0.0 is 0.0
 
 
 def drafted(grown: Grown, place: Placer) -> tuple[Draft, Ints]:

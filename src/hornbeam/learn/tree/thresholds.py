@@ -53,7 +53,7 @@ def largest_up_to(table: Table, columns: Ints, limits: Floats) -> Floats:
     for column, at in group_positions(columns):
         values = np.append(-np.inf, np.sort(table.columns[column]))
         found[at] = values[values.searchsorted(limits[at], "right") - 1]
-    return found
+    return found + 0.0
 
 
 def as_decimals(schema: Schema, columns: Ints, values: Floats) -> Floats:
