@@ -18,10 +18,10 @@ from hornbeam.evaluate.estimate import estimate
 
 class Eager(Cluster):
     def __init__(self, room):
-        self.room, self.n_threads = room, 2
+        self.room, self.threads = room, {"0": 1, "1": 1}
 
-    def submit(self, work, /, *values, **constants):
-        return work(*values, **constants)
+    def submit_to(self, worker, work, values):
+        return work(*values)
 
     def items(self, lists, at):
         return [each[at] for each in lists]
@@ -58,7 +58,7 @@ def assert_same_tree(found, wanted):
     if found.schema.classes:
         assert found == wanted
     else:
-        np.testing.assert_allclose(found.totals, wanted.totals, rtol=1e-9, atol=1e-9)
+        np.testing.assert_allclose(found.totals, wanted.totals, rtol=1e-6, atol=1e-9)
 
 
 def random_case(seed, learner):

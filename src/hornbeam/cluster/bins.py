@@ -13,7 +13,7 @@ _MOST_BINS, _FEWEST_BINS = 255, 16
 _COUNTS_A_NODE = 1 << 20
 _SAMPLED_ROWS, _SAMPLED_CELLS = 16_384, 4_000_000
 _GUESSES = 4096
-_BLOCK_CELLS = 1 << 18  # the codes of a block stay in the cache while each column is written
+_BLOCK = 16_000  # rows, whose codes stay in the cache until they are turned
 
 
 class Bins(NamedTuple):
@@ -66,20 +66,20 @@ def _highs(sample: Floats, n_bins: int) -> Floats:
 def code(shards: list[Examples], bins: Bins) -> list[Ints]:
     """Each cell's bin, row by row."""
     dtype = np.uint8 if np.diff(bins.offsets).max() <= 256 else np.uint32
-    guides = {
-        at: _guide(bins.highs[bins.of(at)][:-1]) for at in np.flatnonzero(~bins.nominal).tolist()
-    }
+    ordered = np.flatnonzero(~bins.nominal).tolist()
+    guides = {at: _guide(bins.highs[bins.of(at)][:-1]) for at in ordered}
     found = [np.empty((shard.table.n_rows, len(bins.nominal)), dtype) for shard in shards]
-    step = max(_BLOCK_CELLS // len(bins.nominal), 4096)
+    block, slots = np.empty((len(bins.nominal), _BLOCK), dtype), np.empty(_BLOCK, np.int32)
     for shard, codes in zip(shards, found, strict=True):
-        for start in range(0, len(codes), step):
-            block = codes[start : start + step]
-            for at, column in enumerate(shard.table.columns):
-                values = read_only(column[start : start + step])
+        columns = list(map(read_only, shard.table.columns))
+        for start in range(0, len(codes), _BLOCK):
+            for at, column in enumerate(columns):
+                values = column[start : start + _BLOCK]
                 if at in guides:
-                    _code(values, *guides[at], block, at)
+                    _code(values, *guides[at], slots, block[at])
                 else:
-                    block[:, at] = np.fmin(values, len(shard.schema.columns[at].levels))
+                    block[at, : len(values)] = np.fmin(values, len(shard.schema.columns[at].levels))
+            _transpose(block, codes[start : start + _BLOCK])
     return found
 
 
@@ -102,27 +102,41 @@ def _guide(highs: Floats) -> tuple[Floats, Ints, float, float]:
 
 @kernel
 def _code(
-    values: Floats, highs: Floats, guesses: Ints, start: float, scale: float, codes: Ints, at: int
+    values: Floats,
+    highs: Floats,
+    guesses: Ints,
+    start: float,
+    scale: float,
+    slots: Ints,
+    codes: Ints,
 ) -> None:
-    for row in range(len(values)):
-        value = values[row]
-        slot = (value - start) * scale
+    for row in range(len(values)):  # a loop of its own, which is vectorised
+        slot = (values[row] - start) * scale
         slot = slot if slot > 0 else 0.0
-        found = guesses[unsigned(int(slot if slot < _GUESSES - 1 else _GUESSES - 1.0))] + 0
+        slots[row] = np.int32(slot if slot < _GUESSES - 1 else _GUESSES - 1.0)
+    for row in range(len(values)):
+        value, found = values[row], guesses[unsigned(slots[row])] + 0
         found += value > highs[unsigned(found)]
         if not value <= highs[unsigned(found)]:
-            found = (
-                first_not_below(highs, found, len(highs), value) if value == value else len(highs)
-            )
-        codes[row, unsigned(at)] = found
+            found = _bisect(highs, found, value) if value == value else len(highs)
+        codes[row] = found
 
 
 @inline
-def first_not_below(rising: Floats, start: int, stop: int, value: float) -> int:
-    """Or the last, if all are below."""
-    count = stop - start
+def _bisect(highs: Floats, start: int, value: float) -> int:
+    count = len(highs) - start
     while count > 1:
         half = count >> 1
-        start += half * (rising[unsigned(start + half - 1)] < value)
+        start += half * (highs[unsigned(start + half - 1)] < value)
         count -= half
     return start
+
+
+@kernel
+def _transpose(block: Ints, codes: Ints) -> None:
+    for start in range(0, len(codes), 256):
+        rows = codes[start : start + 256]
+        for column in range(len(block)):
+            own = block[column, start:]
+            for row in range(len(rows)):
+                rows[row, column] = own[row]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hornbeam.arrays import Array, Floats, Ints, Records
-from hornbeam.cluster.bins import first_not_below, read_only
+from hornbeam.cluster.bins import read_only
 from hornbeam.cluster.cases import Cases
 from hornbeam.cluster.shards import add
 from hornbeam.data.examples import Examples
@@ -21,7 +21,8 @@ PROBE = record(column="i8", slot="i8", mean="f8", start="i8", stop="i8")
 # A case in a range whose values are wanted one by one.
 SIGHTING = record(range="i8", value="f8", residual="f8", weight="f8", label="i8")
 
-_AHEAD = 16
+_AHEAD, _BLOCK = 16, 512
+_ONE = np.uint64(1)
 
 
 class Ranges(NamedTuple):
@@ -36,6 +37,12 @@ class Finding(NamedTuple):
     sums: Floats  # of each piece
     ends: Floats  # its least value, negated, and its greatest
     sightings: Records
+
+
+class _Picked(NamedTuple):
+    places: Ints
+    values: Floats
+    ranges: Ints
 
 
 def width_of(shard: Examples) -> int:
@@ -98,7 +105,8 @@ def _add_row(sums: Floats, offsets: Ints, codes: Ints, amount: float) -> None:
 def look(shards: list[Examples], cases: list[Cases], probes: Records, ranges: Ranges) -> Finding:
     n_pieces, most = ranges.firsts[-1], max(len(own.rows) for own in cases) + 1
     sums, ends = np.zeros((n_pieces, width_of(shards[0]))), np.full((n_pieces, 2), -np.inf)
-    finding, picked = Finding(sums, ends, np.empty(most, SIGHTING)), np.empty(most, np.int64)
+    finding = Finding(sums, ends, np.empty(most, SIGHTING))
+    picked = _Picked(np.empty(_BLOCK, np.int64), np.empty(_BLOCK), np.empty(_BLOCK, np.int64))
     seen, by_column = [np.empty(0, SIGHTING)], group_positions(probes["column"])
     for shard, own in zip(shards, cases, strict=True):
         for column, chosen in by_column:
@@ -120,34 +128,60 @@ def _look(
     cases: Cases,
     probes: Records,
     ranges: Ranges,
-    picked: Ints,
+    picked: _Picked,
     finding: Finding,
 ) -> int:
     """Returns the number of sightings."""
     n_seen, (lows, highs, firsts) = 0, ranges
     for probe in probes:
-        n_picked, low, high = 0, lows[probe.start], highs[probe.stop - 1]
-        for at in range(cases.bounds[probe.slot], cases.bounds[probe.slot + 1]):
-            value, picked[unsigned(n_picked)] = values[unsigned(cases.rows[unsigned(at)])], at
-            n_picked += (low <= value) & (value <= high)
-        for at in picked[:n_picked]:
-            row = unsigned(cases.rows[unsigned(at)])
-            value = values[row] + 0.0
-            own = first_not_below(highs, probe.start, probe.stop, value)
-            if value < lows[own]:
-                continue
-            seen, n_pieces = finding.sightings[n_seen], firsts[own + 1] - firsts[own]
-            seen.range, seen.value, seen.weight = own, value, _weight(cases, at)
-            seen.label, seen.residual = int(targets[row]), targets[row] - probe.mean
-            if n_pieces == 0:
-                n_seen += 1
-                continue
-            share = _steps(lows[own], value) / _steps(lows[own], highs[own])
-            piece = firsts[own] + min(int(share * n_pieces), n_pieces - 1)
-            _add_sighting(finding.sums[piece], seen)
-            finding.ends[piece, 0] = max(finding.ends[piece, 0], -value)
-            finding.ends[piece, 1] = max(finding.ends[piece, 1], value)
+        stop = cases.bounds[probe.slot + 1]
+        for start in range(cases.bounds[probe.slot], stop, _BLOCK):
+            rows = cases.rows[start : min(start + _BLOCK, stop)]
+            for index in range(_pick(values, targets, rows, probe, ranges, picked)):
+                value, own = picked.values[index], unsigned(picked.ranges[index])
+                if value < lows[own]:
+                    continue
+                at, seen = picked.places[index], finding.sightings[n_seen]
+                target, n_pieces = targets[unsigned(rows[at])], firsts[own + _ONE] - firsts[own]
+                seen.range, seen.value, seen.weight = own, value, _weight(cases, start + at)
+                seen.label, seen.residual = int(target), target - probe.mean
+                if n_pieces == 0:
+                    n_seen += 1
+                    continue
+                share = _steps(lows[own], value) / _steps(lows[own], highs[own])
+                piece = unsigned(firsts[own] + min(int(share * n_pieces), n_pieces - 1))
+                _add_sighting(finding.sums[piece], seen)
+                finding.ends[piece, 0] = max(finding.ends[piece, 0], -value)
+                finding.ends[piece, 1] = max(finding.ends[piece, 1], value)
     return n_seen
+
+
+@inline
+def _pick(
+    values: Floats, targets: Array, rows: Ints, probe: Records, ranges: Ranges, picked: _Picked
+) -> int:
+    """The rows within a probe's outer ends, each with the first range that is not below it.
+
+    Each step is a loop of its own with no branch, so that the waits for memory overlap.
+    """
+    n, low, high = 0, ranges.lows[probe.start], ranges.highs[probe.stop - 1]
+    for at in range(len(rows)):
+        picked.values[at] = values[unsigned(rows[at])]
+    for at in range(len(rows)):
+        value = picked.values[at]
+        picked.values[unsigned(n)], picked.places[unsigned(n)] = value + 0.0, at
+        n += (low <= value) & (value <= high)
+    for at in range(n):
+        picked.ranges[at] = probe.start
+        prefetch(targets, rows[unsigned(picked.places[at])])
+    count = probe.stop - probe.start
+    while count > 1:
+        half = count >> 1
+        for at in range(n):
+            below = ranges.highs[unsigned(picked.ranges[at] + half - 1)] < picked.values[at]
+            picked.ranges[at] += half & -int(below)
+        count -= half
+    return n
 
 
 @inline

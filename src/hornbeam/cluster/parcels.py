@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from hornbeam.arrays import Floats, Ints
+from hornbeam.cluster.bundles import pack
 from hornbeam.cluster.session import Remote
 from hornbeam.cluster.shards import Shards
 from hornbeam.data.examples import Examples
@@ -40,12 +41,13 @@ class Parcels:
     ) -> None:
         self._cluster = cluster = shards.cluster
         most = min(shards.capacity, sum(sizes.values()) // (2 * cluster.n_threads) + 1)
-        self._nodes = _shared_out(sizes, most)
+        # The largest come first, so that no worker is left with one at the end.
+        self._nodes = pack(sorted(sizes, key=lambda node: -sizes[node]), sizes, most)
         parcel_of = np.zeros(max(sizes) + 1, np.int64)
         for parcel, nodes in enumerate(self._nodes):
             parcel_of[nodes] = parcel
         starts = shards.bundled([0, *accumulate(shards.sizes)])
-        packed = shards.map(_pack, picks, starts, parcel_of=parcel_of)
+        packed = shards.map(_cut_out, picks, starts, parcel_of=parcel_of)
         self._pieces = [cluster.items(packed, parcel) for parcel in range(len(self._nodes))]
 
     def each(
@@ -62,20 +64,7 @@ class Parcels:
             yield from self._cluster.fetch([tasks.pop(0)])[0]
 
 
-def _shared_out(sizes: Mapping[int, int], most: int) -> list[list[int]]:
-    """The largest nodes come first, so that no worker is left with one at the end."""
-    parcels: list[list[int]] = []
-    room = -1
-    for node in sorted(sizes, key=lambda node: -sizes[node]):
-        if sizes[node] > room:
-            parcels.append([])
-            room = most
-        parcels[-1].append(node)
-        room -= sizes[node]
-    return parcels
-
-
-def _pack(
+def _cut_out(
     shards: list[Examples], picks: list[list[Pick]], starts: list[int], parcel_of: Ints
 ) -> list[Piece | None]:
     pieces: list[list[Piece]] = [[] for _ in range(parcel_of.max() + 1)]

@@ -40,16 +40,24 @@ class Cluster:
             client.wait_for_workers(1, timeout=_WAIT_FOR_A_WORKER)
         except TimeoutError:
             raise ClusterError(f"no worker joined the cluster in {_WAIT_FOR_A_WORKER} s") from None
-        workers = client.scheduler_info(n_workers=-1)["workers"].values()
-        memory = min((each["memory_limit"] or MEMORY_LIMIT) // each["nthreads"] for each in workers)
-        self.client, self.n_threads = client, sum(each["nthreads"] for each in workers)
+        self.client, workers = client, client.scheduler_info(n_workers=-1)["workers"]
+        self.threads: dict[str, int] = {name: each["nthreads"] for name, each in workers.items()}
+        memory = min((w["memory_limit"] or MEMORY_LIMIT) // w["nthreads"] for w in workers.values())
         given = dask.config.get("hornbeam.task-memory", None)
         self.room: int = parse_bytes(given) if given else min(memory // 6, _MOST_ROOM)
 
+    @property
+    def n_threads(self) -> int:
+        return sum(self.threads.values())
+
     def submit(self, work: Callable[..., T], /, *remotes: Any, **constants: Any) -> Remote[T]:
         """Positional arguments may hold remotes. Dask does not look inside the named ones."""
-        task: Remote[T] = self.client.submit(partial(work, **constants), *remotes, pure=False)
-        return task
+        return self.submit_to(None, partial(work, **constants), remotes)
+
+    def submit_to(self, worker: str | None, work: Callable[..., T], remotes: Any) -> Remote[T]:
+        """Another worker takes the task if that one is gone."""
+        wish = {"workers": worker, "allow_other_workers": True} if worker else {}
+        return cast(Remote[T], self.client.submit(work, *remotes, pure=False, **wish))
 
     def share(self, value: T) -> Remote[T]:
         """Send a large value once, for many tasks."""
@@ -118,13 +126,13 @@ def connected(workers: int | None, scheduler: str | None) -> Iterator[Cluster]:
             yield cluster
 
 
-def local_cluster(workers: int) -> Any:
+def local_cluster(workers: int, memory: int = MEMORY_LIMIT) -> Any:
     if not 1 <= workers <= 16 * thread_count(None):
         raise OptionError(f"--workers must be from 1 to {16 * thread_count(None)} on this machine")
     return LocalCluster(
         n_workers=workers,
         threads_per_worker=1,
-        memory_limit=MEMORY_LIMIT // workers,
+        memory_limit=memory // workers,
         host=_LOOPBACK,
         dashboard_address=None,
         scheduler_kwargs={"dashboard_address": f"{_LOOPBACK}:0"},  # its status pages, on any port

@@ -1,8 +1,4 @@
-"""A training set that lies on a cluster.
-
-shard   The examples of one partition, under the schema of the whole table.
-bundle  Shards that one task takes together. Few tasks, each with one set of counts, cost least.
-"""
+"""A training set on a cluster. A shard is one partition, under the schema of the whole table."""
 
 import dataclasses
 import math
@@ -18,6 +14,7 @@ from msgspec.structs import replace
 
 from hornbeam.arrays import Array, Floats
 from hornbeam.cluster import survey
+from hornbeam.cluster.bundles import Bundle, bundle_up
 from hornbeam.cluster.frames import Part
 from hornbeam.cluster.session import DASK_ERRORS, Cluster, Remote
 from hornbeam.cluster.survey import Agreement, Encoded, Survey
@@ -65,32 +62,20 @@ class Shards:
         return Examples(self.schema, table, labels, totals, self.quantum)
 
     @cached_property
-    def bundles(self) -> list[list[int]]:
-        """Of shards that lie on one worker now, and that fit a task's room."""
-        most = min(self.cluster.room // (16 + 6 * len(self.schema.names)), self._fair_share())
-        bundles: list[list[int]] = []
-        filling: dict[str, tuple[list[int], int]] = {}
-        for at, home in enumerate(self.cluster.homes(self.parts)):
-            bundle, n_rows = filling.get(home, ([], most))
-            if n_rows + self.sizes[at] > most:
-                bundle, n_rows = [], 0
-                bundles.append(bundle)
-            bundle.append(at)
-            filling[home] = bundle, n_rows + self.sizes[at]
-        return bundles
-
-    def _fair_share(self) -> int:
-        return self.n_rows // self.cluster.n_threads + max(self.sizes) // 2
+    def bundles(self) -> list[Bundle]:
+        most = self.cluster.room // (16 + 6 * len(self.schema.names))
+        return bundle_up(self.sizes, self.cluster.homes(self.parts), self.cluster.threads, most)
 
     def bundled(self, each: Sequence[T]) -> list[list[T]]:
-        return [[each[at] for at in bundle] for bundle in self.bundles]
+        return [[each[at] for at in bundle.shards] for bundle in self.bundles]
 
     def map(
         self, work: Callable[..., T], *others: Sequence[Any], **constants: Any
     ) -> list[Remote[T]]:
         """A task for each bundle, on its shards and on the bundle's item of each other list."""
-        arguments = zip(self.bundled(self.parts), *others, strict=True)
-        return [self.cluster.submit(work, *each, **constants) for each in arguments]
+        tasks = zip(self.bundles, self.bundled(self.parts), *others, strict=True)
+        work = partial(work, **constants)
+        return [self.cluster.submit_to(bundle.worker, work, own) for bundle, *own in tasks]
 
     def weighted(self, weights: Sequence[Remote[Floats]]) -> "Shards":
         """The same rows with other weights, leaving out those of weight 0."""
