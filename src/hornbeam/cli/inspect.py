@@ -11,6 +11,7 @@ from hornbeam.cli.terminal import notice
 from hornbeam.text import aligned, printable
 
 if TYPE_CHECKING:
+    from hornbeam.cluster.shards import Shards
     from hornbeam.data.examples import Examples
     from hornbeam.read.options import Reading
     from hornbeam.read.training import Roles
@@ -37,15 +38,18 @@ def load_examples(data: Path, reading: "Reading", roles: "Roles") -> "Examples":
     from hornbeam.read.training import read_training_file
 
     examples = read_training_file(data, reading, roles).examples(regression=roles.regression)
-    schema, table = examples.schema, examples.table
-    kinds = Counter(column.kind for column in schema.columns)
-    n_gaps = sum(int((values != values).sum()) for values in table.columns)
-    listed = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items())
-    notice(f"Rows: {table.n_rows:,}. Columns: {listed}. Gaps: {n_gaps:,}. `inspect` says more.")
-    if schema.classes:
-        notice(_classes(dict(zip(schema.classes, examples.class_totals().round(), strict=True))))
+    n_gaps = sum(int((values != values).sum()) for values in examples.table.columns)
+    describe(examples, examples.table.n_rows, f" Gaps: {n_gaps:,}. `inspect` says more.")
     _point_out_giveaways(examples)
     return examples
+
+
+def describe(rows: "Examples | Shards", n_rows: int, more: str = "") -> None:
+    kinds, classes = Counter(column.kind for column in rows.schema.columns), rows.schema.classes
+    listed = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items())
+    notice(f"Rows: {n_rows:,}. Columns: {listed}.{more}")
+    if classes:
+        notice(_classes(dict(zip(classes, rows.class_totals().round(), strict=True))))
 
 
 def _point_out_giveaways(examples: "Examples") -> None:

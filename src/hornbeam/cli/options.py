@@ -12,6 +12,7 @@ from hornbeam.cli.terminal import notice
 from hornbeam.errors import OptionError
 
 if TYPE_CHECKING:
+    from hornbeam.cli.cluster import Site
     from hornbeam.read.options import Reading
     from hornbeam.read.training import Roles
 
@@ -24,12 +25,21 @@ Data = Annotated[
         allow_dash=True,
     ),
 ]
+Files = Annotated[
+    Path,
+    typer.Argument(
+        help="A CSV, Parquet, Excel, ARFF, C4.5 or Orange file; - is standard input. On a cluster, "
+        "also a folder or a quoted pattern of Parquet or CSV files.",
+        show_default=False,
+        allow_dash=True,
+    ),
+]
 ModelFile = Annotated[Path, typer.Argument(help="A model saved by fit.", show_default=False)]
 Out = Annotated[Path | None, typer.Option(help="Write to this file, not the screen.")]
 Json = Annotated[bool, typer.Option("--json", help="Report as JSON.")]
 
 _FILE, _COLUMNS, _SEARCH = "Reading the file", "Columns", "Search"
-_CONCEPTS = "Find-S and Candidate-Elimination"
+_CONCEPTS, _CLUSTER = "Find-S and Candidate-Elimination", "Dask cluster"
 
 
 def with_groups(**groups: Callable[..., Any]) -> Callable[[Command], Command]:
@@ -58,6 +68,17 @@ def with_groups(**groups: Callable[..., Any]) -> Callable[[Command], Command]:
 
 def _option(panel: str, text: str, *names: str) -> Any:
     return typer.Option(*names, help=text, rich_help_panel=panel, show_default=False)
+
+
+def cluster_options(
+    workers: Annotated[int | None, _option(_CLUSTER, "Start so many worker processes.")] = None,
+    scheduler: Annotated[str | None, _option(_CLUSTER, "Join the one at this address.")] = None,
+) -> "Site | None":
+    if workers is None and scheduler is None:
+        return None
+    from hornbeam.cli.cluster import Site
+
+    return Site(workers, scheduler)
 
 
 def layout_options(

@@ -59,6 +59,17 @@ def progress_line(label: str) -> Iterator[Progress]:
             print(" " * (len(label) + 8), end="\r", file=sys.stderr, flush=True)
 
 
+def require_one_file(data: Path) -> None:
+    from hornbeam.read.source import is_pattern
+
+    if data.is_dir() or is_pattern(data):
+        what = "this is a folder, not a file" if data.is_dir() else "no such file"
+        raise HornbeamError(
+            f"{data}: {what}. To read a folder or a pattern of files as one table, give "
+            "--workers N or --scheduler ADDRESS."
+        )
+
+
 def check_output(out: Path | None, *inputs: Path) -> None:
     """Find out before the work is done that its result could not be kept."""
     if out is None:

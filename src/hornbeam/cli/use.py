@@ -6,9 +6,10 @@ import typer
 
 from hornbeam.cli import options
 from hornbeam.cli.reports import json_text
-from hornbeam.cli.terminal import check_output, emit
+from hornbeam.cli.terminal import check_output, emit, require_one_file
 
 if TYPE_CHECKING:
+    from hornbeam.cli.cluster import Site
     from hornbeam.model.base import Model
     from hornbeam.read.options import Reading
 
@@ -37,16 +38,17 @@ def _as_rules(model: "Model", *, as_json: bool) -> str:
     return to_rules(model)
 
 
-@options.with_groups(reading=options.layout_options)
+@options.with_groups(reading=options.layout_options, site=options.cluster_options)
 def predict(
     *,
     model: options.ModelFile,
-    data: options.Data,
+    data: options.Files,
     out: options.Out = None,
     proba: Annotated[bool, typer.Option("--proba", help="Add each class's probability.")] = False,
     reasons: Annotated[bool, typer.Option("--reasons", help="Add each row's reason.")] = False,
     n_jobs: Annotated[int | None, typer.Option(help="Threads; by default, all cores.")] = None,
     reading: "Reading",
+    site: "Site | None",
 ) -> None:
     """Write CSV with a prediction for each row of DATA, in order.
 
@@ -58,8 +60,15 @@ def predict(
     check_output(out, model, data)
     found, why = load(model), None
     if reasons:
-        from hornbeam.present.regions import Regions
-        from hornbeam.present.summaries import Summariser
+        from hornbeam.present.summaries import summariser
 
-        why = Summariser(Regions(found))
-    emit(out, predictions_csv(found, data, reading, proba=proba, n_jobs=n_jobs, reasons=why))
+        why = summariser
+    if site is None:
+        require_one_file(data)
+        own = why(found) if why else None
+        emit(out, predictions_csv(found, data, reading, proba=proba, n_jobs=n_jobs, reasons=own))
+        return
+    from hornbeam.cluster.answers import predict_files
+
+    with site.open(data, out) as (cluster, files):
+        emit(out, predict_files(cluster, found, files, reading, proba=proba, reasons=why))

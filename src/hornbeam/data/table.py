@@ -88,6 +88,16 @@ def learn_table(
 
 def encode_table(schema: Schema, data: Any, wanted: Sequence[int] | Array) -> Table:
     """Encode new rows as the training rows were. Columns that are not wanted are left empty."""
+    table, unseen = encode_quietly(schema, data, wanted)
+    if unseen:
+        warnings.warn(UnseenWarning(unseen), stacklevel=4)
+    return table
+
+
+def encode_quietly(
+    schema: Schema, data: Any, wanted: Sequence[int] | Array
+) -> tuple[Table, dict[str, int]]:
+    """The same, with the counts of values never seen in place of a warning."""
     frame = open_frame(data)
     positions = match_columns(schema, frame)
     matrix = frame.matrix
@@ -96,7 +106,7 @@ def encode_table(schema: Schema, data: Any, wanted: Sequence[int] | Array) -> Ta
         and positions is None
         and 8 * matrix.itemsize <= (schema.number_width or 0)
     ):
-        return Table(matrix.T, frame.n_rows)
+        return Table(matrix.T, frame.n_rows), {}
     columns: list[Floats] = [_NOT_ENCODED] * len(schema.columns)
     unseen = {}
     for index in wanted:
@@ -105,9 +115,7 @@ def encode_table(schema: Schema, data: Any, wanted: Sequence[int] | Array) -> Ta
         columns[index], count = encode_column(column, values)
         if count:
             unseen[column.name] = count
-    if unseen:
-        warnings.warn(UnseenWarning(unseen), stacklevel=4)
-    return Table(columns, frame.n_rows)
+    return Table(columns, frame.n_rows), unseen
 
 
 def _categorical_names(names: Sequence[str], categorical: Categorical) -> Collection[str]:

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 from scipy.sparse import csr_matrix
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import DataConversionWarning, NotFittedError
 
 from hornbeam.arrays import Array, Floats, Ints
@@ -15,7 +15,7 @@ from hornbeam.data.table import Categorical
 from hornbeam.errors import DataError, HornbeamWarning, OptionError
 from hornbeam.learn.fitted import Fitted
 from hornbeam.learn.learner import Learner
-from hornbeam.model.base import Model
+from hornbeam.model.base import Lazy, Model
 from hornbeam.model.nodes import depths
 from hornbeam.model.tree import Tree
 
@@ -62,10 +62,20 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             warnings.warn(note, HornbeamWarning, stacklevel=3)
         return self
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: Any) -> Array | Lazy:
         """Each row's class of least expected cost; in regression, its leaf's mean."""
         found = self._model.predict(X, n_jobs=self.n_jobs)
-        return found if self._regression else found.astype(self.classes_.dtype, copy=False)
+        if self._regression:
+            return found
+        dtype = self.classes_.dtype
+        if is_dask(X):  # pandas has its own types for text
+            return found.astype(dtype) if dtype.kind in "biuf" else found
+        return found.astype(dtype, copy=False)
+
+    def _assess(self, X: Any, y: Any, sample_weight: Any) -> Any:
+        from hornbeam.evaluate.scores import assess  # late: it brings polars
+
+        return assess(self._model, X, y, sample_weight)
 
     @property
     def feature_importances_(self) -> Floats:
@@ -113,13 +123,33 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
 
 class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
-    def predict_proba(self, X: Any) -> Floats:
+    def predict_proba(self, X: Any) -> Floats | Lazy:
         """The observed rate of each of `classes_`. Costs and class weights do not change it."""
         return self._model.predict_proba(X, n_jobs=self.n_jobs)
 
-    def predict_log_proba(self, X: Any) -> Floats:
+    def predict_log_proba(self, X: Any) -> Floats | Lazy:
+        if is_dask(X):
+            return self._model.lazily(X, "log_proba")
         with np.errstate(divide="ignore"):
             return np.log(self.predict_proba(X))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy. A Dask DataFrame is judged by partition, as by `hornbeam.assess`."""
+        if is_dask(X):
+            return float(self._assess(X, y, sample_weight).accuracy)
+        return float(super().score(X, y, sample_weight))
+
+
+class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
+    _regression = True
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R². A Dask DataFrame is judged by partition, as by `hornbeam.assess`."""
+        if not is_dask(X):
+            return float(super().score(X, y, sample_weight))
+        found = self._assess(X, y, sample_weight)
+        # For a constant target, scikit-learn gives 1 to a perfect answer and 0 to any other.
+        return float(found.rmse == 0 if found.r2 is None else found.r2)
 
 
 class TreeEstimator(Estimator):
@@ -127,13 +157,13 @@ class TreeEstimator(Estimator):
     def _model(self) -> Tree:
         return cast(Tree, self._fitted.model)
 
-    def apply(self, X: Any) -> Ints:
+    def apply(self, X: Any) -> Ints | Lazy:
         """Each row's leaf. For a row that C4.5 divides, the leaf that gets the largest part."""
         return self._model.apply(X, n_jobs=self.n_jobs)
 
     def decision_path(self, X: Any) -> Any:
         """A sparse matrix of rows by nodes, with ones on the way to the leaf that `apply` gives."""
-        nodes, at = self._model.nodes, self.apply(X)
+        nodes, at = self._model.nodes, np.asarray(self.apply(X))
         stops = (depths(nodes)[at] + 1).cumsum()
         path, places = np.zeros(stops[-1] if len(stops) else 0, np.int32), stops - 1
         while len(at):

@@ -10,6 +10,7 @@ from hornbeam.data.values import as_levels, from_objects
 from hornbeam.estimators.base import Classifier, as_series, keep
 from hornbeam.learn import candidate_elimination, find_s
 from hornbeam.learn.concepts.learner import ConceptLearner
+from hornbeam.model.base import Lazy
 from hornbeam.model.concepts.notation import Hypotheses, Hypothesis
 from hornbeam.model.conjunction import Conjunction
 from hornbeam.model.version_space import VersionSpace
@@ -100,7 +101,7 @@ class CandidateElimination(_ConceptClassifier):
         """Whether a single hypothesis is left."""
         return self._model.converged
 
-    def status(self, X: Any) -> Array:
+    def status(self, X: Any) -> Array | Lazy:
         """For each row, "yes" or "no" if the members all say so, and otherwise "undecided"."""
         return self._model.status(X)
 

@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from sklearn.base import RegressorMixin
 from sklearn.utils import Bunch
 
 from hornbeam.data.table import Categorical
-from hornbeam.estimators.base import TreeClassifier, TreeEstimator, keep
+from hornbeam.estimators.base import Regressor, TreeClassifier, TreeEstimator, keep
 from hornbeam.learn.bct import BCT
 from hornbeam.learn.c45 import C45
 from hornbeam.learn.cart import CART
@@ -190,10 +189,8 @@ class CARTClassifier(TreeClassifier, _CARTEstimator):
         keep(locals())
 
 
-class CARTRegressor(RegressorMixin, _CARTEstimator):  # type: ignore[misc]
+class CARTRegressor(Regressor, _CARTEstimator):
     """CART for a numeric target, by squared error. See `CARTClassifier` for the parameters."""
-
-    _regression = True
 
     def __init__(
         self,

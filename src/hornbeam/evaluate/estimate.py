@@ -10,7 +10,8 @@ import numpy as np
 from hornbeam.arrays import Array, Floats
 from hornbeam.data.examples import Examples
 from hornbeam.data.schema import Schema
-from hornbeam.evaluate.scores import ClassResult, class_results, cross_table
+from hornbeam.evaluate.scores import ClassResult, class_results
+from hornbeam.evaluate.tally import cross_table
 from hornbeam.learn.folds import make_folds
 from hornbeam.learn.learner import Learner
 from hornbeam.model.base import Model

@@ -1,16 +1,55 @@
-"""Reads the true answers and the weights of the rows that a model is judged on."""
+"""Tallies a model's answers against the true ones, for a table or a file."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
+import polars as pl
 
-from hornbeam.arrays import Array, Floats
+from hornbeam.arrays import Array
 from hornbeam.data.columns import encode_column, match_levels
-from hornbeam.data.examples import gather_examples
+from hornbeam.data.examples import checked_weights
 from hornbeam.data.frames import open_series
 from hornbeam.data.schema import Column, Schema
+from hornbeam.data.table import encode_quietly
 from hornbeam.data.values import as_levels
 from hornbeam.errors import DataError
+from hornbeam.evaluate.predictions import features, model_batches
+from hornbeam.evaluate.tally import Tally, merge, tally
+from hornbeam.model.base import Model
+from hornbeam.read.options import Reading
+from hornbeam.read.source import Place
+
+
+def tally_table(model: Model, X: Any, y: Any, sample_weight: Any, n_jobs: int | None) -> Tally:
+    table, unseen = encode_quietly(model.schema, X, model.used_columns)
+    targets, n_rows = encode_targets(model.schema, y, table.n_rows), table.n_rows
+    plain = sample_weight is None or n_rows == 0
+    weights = np.ones(n_rows) if plain else checked_weights(sample_weight, n_rows)
+    return tally(model, model.arrive_encoded(table, n_jobs), targets, weights, Counter(unseen))
+
+
+def tally_file(
+    model: Model, path: Place, reading: Reading, weight: str | None, n_jobs: int | None
+) -> Tally:
+    """A batch at a time. `weight` names the column of the rows' weights."""
+    target, found = model.schema.target, empty_tally(model)
+    for rows in model_batches(model, path, reading, [target]):
+        labels, weights = _column(rows, target), None
+        if weight is not None:
+            weights = _column(rows, weight).cast(pl.Float64, strict=False).to_numpy()
+        found = merge([found, tally_table(model, features(model, rows), labels, weights, n_jobs)])
+    return found
+
+
+def empty_tally(model: Model) -> Tally:
+    return tally_table(model, np.empty((0, len(model.schema.columns))), [], None, 1)
+
+
+def _column(rows: pl.DataFrame, name: str) -> pl.Series:
+    if name not in rows.columns:
+        raise DataError(f"to judge the model, the table needs the column {name!r}")
+    return rows.get_column(name).alias("")  # polars takes a name such as * for a pattern
 
 
 def encode_targets(schema: Schema, y: Any, n_rows: int) -> Array:
@@ -32,13 +71,3 @@ def encode_targets(schema: Schema, y: Any, n_rows: int) -> Array:
     positions = np.array([*match_levels(schema.classes, labels.levels), -1])
     positions[np.isnan(positions)] = len(schema.classes)
     return positions.astype(np.intp).take(labels.codes)
-
-
-def read_weights(sample_weight: Any, n_rows: int) -> Floats:
-    """Checked and scaled as they are for training."""
-    if sample_weight is None or n_rows == 0:
-        return np.ones(n_rows)
-    weights = np.zeros(n_rows)
-    found = gather_examples(weights[:, None], weights, sample_weight, regression=True)
-    weights[slice(None) if found.kept is None else found.kept] = found.weights
-    return weights

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from hornbeam.arrays import Bools, Floats
+from hornbeam.arrays import Floats
 
 _Z = 1.959963984540054  # 95% of a normal distribution lies within this
 # The same for Student's t, with 1 to 9 degrees of freedom.
@@ -15,24 +15,18 @@ def share(part: float, whole: float) -> float | None:
     return float(part / whole) if whole else None
 
 
-def wilson_interval(rate: float, weights: Floats) -> tuple[float, float]:
-    """At 95%."""
-    n = _effective_rows(weights)
+def wilson_interval(rate: float, n: float) -> tuple[float, float]:
+    """At 95%, for `n` effective rows."""
     middle, scale = rate + _Z**2 / (2 * n), 1 + _Z**2 / n
     half = _Z * math.sqrt(max(rate * (1 - rate), 0) / n + (_Z / (2 * n)) ** 2)
     return max((middle - half) / scale, 0.0), min((middle + half) / scale, 1.0)
 
 
-def area_under_curve(scores: Floats, positive: Bools, weights: Floats) -> float | None:
-    """The chance that a positive scores above a negative; a tie counts half."""
-    ranks = np.unique(scores, return_inverse=True)[1]
-    above, below = (np.bincount(ranks, weights * side) for side in (positive, ~positive))
-    return share(float(above @ (below.cumsum() - below / 2)), above.sum() * below.sum())
-
-
-def log_loss(given: Floats, weights: Floats) -> float:
-    """`given` is the probability of each row's own label. It counts as at least 2^-52."""
-    return float(np.average(-np.log(np.clip(given, np.finfo(float).eps, 1)), weights=weights))
+def area_under_curve(positives: Floats, negatives: Floats) -> float | None:
+    """The chance that a positive scores above a negative, given their weights at each score,
+    rising. A tie counts half."""
+    wins = float(positives @ (negatives.cumsum() - negatives / 2))
+    return share(wins, positives.sum() * negatives.sum())
 
 
 def root_mean_square(errors: Floats, weights: Floats) -> float:
@@ -42,7 +36,9 @@ def root_mean_square(errors: Floats, weights: Floats) -> float:
 def margin_over_rows(differences: Floats, weights: Floats) -> float:
     """Half the 95% interval of the mean of paired differences, one for each held-out row."""
     spread = root_mean_square(differences - np.average(differences, weights=weights), weights)
-    return _Z * spread / math.sqrt(_effective_rows(weights))
+    whole = bool((weights == np.rint(weights)).all())
+    n = effective_rows(float(weights.sum()), float(weights @ weights), whole=whole)
+    return _Z * spread / math.sqrt(n)
 
 
 def margin_over_folds(differences: Floats) -> float:
@@ -51,7 +47,6 @@ def margin_over_folds(differences: Floats) -> float:
     return _T[k - 2] * math.sqrt(differences.var(ddof=1) * (1 / k + 1 / (k - 1)))
 
 
-def _effective_rows(weights: Floats) -> float:
+def effective_rows(total: float, squares: float, *, whole: bool) -> float:
     """Whole weights are repeated rows; others count as Kish's effective number of rows."""
-    n = float(weights.sum())
-    return n if (weights == np.rint(weights)).all() else n * n / float(weights @ weights)
+    return total if whole else total * total / squares

@@ -3,10 +3,11 @@
 import warnings
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
+from typing import TypeAlias
 
 import polars as pl
 
-from hornbeam.data.table import Table, encode_table
+from hornbeam.data.table import Table, encode_quietly
 from hornbeam.errors import UnseenWarning
 from hornbeam.model.base import Model
 from hornbeam.model.scoring import Arrivals
@@ -16,23 +17,36 @@ from hornbeam.read.options import Reading
 from hornbeam.read.source import Place
 from hornbeam.text import not_a_formula
 
+Reasons: TypeAlias = Callable[[Table, Arrivals], pl.Series]
+
+
+def model_batches(
+    model: Model, path: Place, reading: Reading, also: Collection[str] = ()
+) -> Iterator[pl.DataFrame]:
+    used = [model.schema.names[at] for at in model.used_columns]
+    return read_batches(path, model.schema, [*used, *also], reading)
+
 
 def encoded_batches(
     model: Model, path: Place, reading: Reading, also: Collection[str] = ()
 ) -> Iterator[tuple[pl.DataFrame, Table]]:
     """Each part of a file, as read and as encoded. One warning counts all unseen values."""
-    used, unseen = [model.schema.names[at] for at in model.used_columns], Counter[str]()
-    for rows in read_batches(path, model.schema, [*used, *also], reading):
-        with warnings.catch_warnings(record=True, action="always") as caught:
-            table = encode_table(model.schema, features(model, rows), model.used_columns)
-        for warning in caught:
-            if isinstance(warning.message, UnseenWarning):
-                unseen.update(warning.message.counts)
-            else:
-                warnings.warn(warning.message, stacklevel=2)
-        yield rows, table
+    unseen = Counter[str]()
+    for rows in model_batches(model, path, reading, also):
+        yield rows, encode_batch(model, rows, unseen)
+    warn_of_unseen(unseen)
+
+
+def encode_batch(model: Model, rows: pl.DataFrame, unseen: Counter[str]) -> Table:
+    """Adds to `unseen`."""
+    table, counts = encode_quietly(model.schema, features(model, rows), model.used_columns)
+    unseen.update(counts)
+    return table
+
+
+def warn_of_unseen(unseen: Counter[str]) -> None:
     if unseen:
-        warnings.warn(UnseenWarning(unseen), stacklevel=2)
+        warnings.warn(UnseenWarning(dict(unseen)), stacklevel=4)
 
 
 def features(model: Model, rows: pl.DataFrame) -> pl.DataFrame:
@@ -55,17 +69,17 @@ def predictions_csv(
     *,
     proba: bool,
     n_jobs: int | None,
-    reasons: Callable[[Table, Arrivals], pl.Series] | None = None,
+    reasons: Reasons | None = None,
 ) -> Iterator[str]:
     for at, (_, table) in enumerate(encoded_batches(model, path, reading)):
-        arrivals = model.arrive_encoded(table, n_jobs)
-        answers = _answers(model, arrivals, proba=proba)
-        if reasons is not None:
-            answers = answers.with_columns(reason=reasons(table, arrivals))
+        answers = answer_table(model, table, proba=proba, n_jobs=n_jobs, reasons=reasons)
         yield answers.write_csv(include_header=at == 0)
 
 
-def _answers(model: Model, arrivals: Arrivals, *, proba: bool) -> pl.DataFrame:
+def answer_table(
+    model: Model, table: Table, *, proba: bool, n_jobs: int | None, reasons: Reasons | None
+) -> pl.DataFrame:
+    arrivals = model.arrive_encoded(table, n_jobs)
     classes, answers = model.schema.classes, pl.Series(model.answers(arrivals))
     if classes:
         answers = pl.Series([not_a_formula(str(label)) for label in classes]).gather(answers)
@@ -75,4 +89,6 @@ def _answers(model: Model, arrivals: Arrivals, *, proba: bool) -> pl.DataFrame:
     if proba:
         rates = model.probabilities(arrivals).T
         columns |= {f"p_{label}": pl.Series(rates[at]) for at, label in enumerate(classes)}
+    if reasons is not None:
+        columns["reason"] = reasons(table, arrivals)
     return pl.DataFrame(columns)

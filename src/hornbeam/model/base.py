@@ -2,17 +2,24 @@
 
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from hornbeam.arrays import Array, Floats, Ints
+from hornbeam.data.frames import is_dask
 from hornbeam.data.schema import Schema
 from hornbeam.data.table import Table, encode_table
 from hornbeam.errors import HornbeamError
 from hornbeam.model.decision import Stakes, row_sums
 from hornbeam.model.scoring import Arrivals
 from hornbeam.threads import Team
+
+if TYPE_CHECKING:
+    from hornbeam.cluster.scoring import Answer
+
+# What a Dask DataFrame gets in place of an array: a Dask Series or DataFrame, with its index.
+Lazy: TypeAlias = Any
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -30,18 +37,29 @@ class Model:
             if isinstance(value, np.ndarray):
                 frozen(value)
 
-    def predict(self, X: Any, *, n_jobs: int | None = None) -> Array:
+    def predict(self, X: Any, *, n_jobs: int | None = None) -> Array | Lazy:
         """Each row's class of least expected cost, or its leaf's mean in a regression tree."""
+        if is_dask(X):
+            return self.lazily(X, "prediction")
         found = self.answers(self.arrive(X, n_jobs))
         return self.classes.take(found) if self.schema.classes else found
 
-    def predict_proba(self, X: Any, *, n_jobs: int | None = None) -> Floats:
+    def predict_proba(self, X: Any, *, n_jobs: int | None = None) -> Floats | Lazy:
         """A column for each of `classes`."""
+        if is_dask(X):
+            return self.lazily(X, "proba")
         return self.probabilities(self.arrive(X, n_jobs))
 
-    def apply(self, X: Any, *, n_jobs: int | None = None) -> Ints:
+    def apply(self, X: Any, *, n_jobs: int | None = None) -> Ints | Lazy:
         """Each row's leaf, or the one with its largest part; or the first rule that it matches."""
+        if is_dask(X):
+            return self.lazily(X, "part")
         return self.arrive(X, n_jobs).leaves.astype(np.intp)
+
+    def lazily(self, X: Any, answer: "Answer") -> Lazy:
+        from hornbeam.cluster.scoring import lazily  # a layer above, so only on demand
+
+        return lazily(self, X, answer)
 
     def arrive(self, data: Any, n_jobs: int | None) -> Arrivals:
         return self.arrive_encoded(encode_table(self.schema, data, self.used_columns), n_jobs)

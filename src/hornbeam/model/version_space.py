@@ -11,9 +11,11 @@ from typing import Any, cast
 import numpy as np
 
 from hornbeam.arrays import Array, Bools, Floats, Ints
+from hornbeam.data.frames import is_dask
 from hornbeam.data.table import Table
 from hornbeam.errors import TooLargeError
 from hornbeam.model import outline
+from hornbeam.model.base import Lazy
 from hornbeam.model.concepts.budget import Budget
 from hornbeam.model.concepts.census import Census, members
 from hornbeam.model.concepts.choices import Choices
@@ -76,9 +78,9 @@ class VersionSpace(Conjunction):
     def converged(self) -> bool:
         return len(self.first_members(2)) == 1
 
-    def status(self, X: Any) -> Array:
+    def status(self, X: Any) -> Array | Lazy:
         """For each row, "yes" or "no" if the members all say so, and otherwise "undecided"."""
-        return self.statuses(self.arrive(X, None))
+        return self.lazily(X, "status") if is_dask(X) else self.statuses(self.arrive(X, None))
 
     def votes(self, X: Any) -> list[int]:
         """How many of the `n_hypotheses` members accept each row."""

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from hornbeam.errors import OptionError
-from hornbeam.evaluate.scores import Evaluation, evaluate
+from hornbeam.evaluate.scores import Evaluation, assess
 from hornbeam.learn.fitted import Fitted
 from hornbeam.learn.tree.layout import ENTROPY, SQUARED_ERROR
 from hornbeam.model.conditions import as_text
@@ -28,7 +28,7 @@ def report(
     """The page's text. It judges the model on `X` and `y`; without them it has training counts."""
     if (X is None) != (y is None) or (X is None and sample_weight is not None):
         raise OptionError("to judge the model, a report needs both X and y")
-    return page(model, None if X is None else evaluate(model, X, y, sample_weight), title)
+    return page(model, None if X is None else assess(model, X, y, sample_weight), title)
 
 
 def page(fitted: Any, evaluation: Evaluation | None, title: str | None) -> str:

@@ -7,6 +7,7 @@ import polars as pl
 
 from hornbeam.arrays import Array, Bools, Ints
 from hornbeam.data.table import Table, group_positions
+from hornbeam.model.base import Model
 from hornbeam.model.conditions import Complex, Selector, as_text
 from hornbeam.model.rules import Rules
 from hornbeam.model.scoring import Arrivals
@@ -15,6 +16,11 @@ from hornbeam.present.rule_text import part_words
 from hornbeam.present.selectors import passes
 
 _LINES_KEPT = 1 << 17  # so that a long file does not fill the memory
+
+
+def summariser(model: Model) -> "Summariser":
+    """A worker makes its own, since the caches in one cannot be sent."""
+    return Summariser(Regions(model))
 
 
 class Summariser:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain
+from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
@@ -17,6 +18,7 @@ from hornbeam.read.cells import CONVENTIONS
 from hornbeam.read.delimited import Grid
 from hornbeam.read.limits import MOST_ROW_BYTES, refuse_above
 from hornbeam.read.options import CellError, Reading, Sheet
+from hornbeam.read.pieces import Piece
 from hornbeam.read.source import Place, Source, decode, opened
 
 _BLOCK = 1 << 22
@@ -30,20 +32,24 @@ _WHOLE_ROWS = re.compile(
 def read_batches(
     path: Place, schema: Schema, used: Collection[str], reading: Reading
 ) -> Iterator[pl.DataFrame]:
-    """Columns that are not `used` stay as they are. The target may be among the used."""
+    """Columns that are not `used` stay as they are. The target may be among the used.
+
+    A `Piece` may have no rows, since it is not the whole table.
+    """
+    piece = path if isinstance(path, Piece) else Piece(Path(path), {})
     reading = replace(reading, missing=(*schema.spelling.missing, *reading.missing))
     columns = {column.name: column for column in (*schema.columns, _target_column(schema))}
     wanted, n_rows = {name: columns[name] for name in used}, 0
     with opened(path) as source:
         try:
-            for sheet in _sheets(source, schema, reading):
+            for sheet in map(piece.completed, _sheets(source, piece.rows, schema, reading)):
                 if sheet.cells.height:
                     yield _typed(sheet, schema, wanted, reading)
                 n_rows += sheet.cells.height
         except CellError as error:
-            row = error.row + n_rows
+            row = error.row + n_rows + (piece.rows.start if piece.rows else 0)
             raise CellError(row, re.sub(r"(?<=--skip-row )\d+", str(row), error.rest)) from None
-        if n_rows == 0:
+        if n_rows == 0 and piece is not path:
             raise DataError("it has no rows.")
 
 
@@ -51,9 +57,11 @@ def _target_column(schema: Schema) -> Column:
     return Column(schema.target, "nominal" if schema.classes else "number", schema.classes)
 
 
-def _sheets(source: Source, schema: Schema, reading: Reading) -> Iterator[Sheet]:
+def _sheets(
+    source: Source, span: range | None, schema: Schema, reading: Reading
+) -> Iterator[Sheet]:
     if parquet.is_parquet(source):
-        for part in parquet.read_parts(source.plain_file or source.read()):
+        for part in parquet.read_parts(source.plain_file or source.read(), span):
             yield Sheet(part, typed=True)
         return
     streams = source.suffix not in files.DECLARING_SUFFIXES and files.is_text(source)

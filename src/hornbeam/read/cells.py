@@ -17,6 +17,7 @@ T = TypeVar("T")
 
 # The two conventions of each kind, as the options name them.
 CONVENTIONS = {"decimal": (".", ","), "dates": ("day-first", "month-first")}
+FEW_VALUES = 11  # so few numbers, beside words, are levels and no measurement
 _QUESTIONS = {
     "decimal": "may have a decimal mark or a thousands separator. Give --decimal . or --decimal ,",
     "dates": "may have the day or the month first. Give --dates day-first or --dates month-first.",
@@ -29,6 +30,10 @@ _EXPECTED = {
 }
 
 
+def option_of(kind: Kind) -> str:
+    return "decimal" if kind == "number" else "dates"
+
+
 class Parsed(NamedTuple):
     """A column whose kind is known, though some of its cells may still be in doubt."""
 
@@ -38,7 +43,7 @@ class Parsed(NamedTuple):
 
     @property
     def option(self) -> str:
-        return "decimal" if self.kind == "number" else "dates"
+        return option_of(self.kind)
 
     def refuse_doubts(self, among: pl.Series | bool = True) -> None:
         found = self.readings
@@ -149,7 +154,7 @@ def _likely_kind(column: pl.Series) -> Kind:
     if not column.str.contains(r"(?i)[0-9]|^(true|false|[+-]?inf)$").any():
         return "text"
     values = known_cells(column)
-    if _are_codes(values):
+    if are_codes(values):
         return "text"
     n_plain = numbers.plain(values).count()
     if 0 < n_plain == values.count():
@@ -164,7 +169,7 @@ def _likely_kind(column: pl.Series) -> Kind:
     return kind if hints[kind].any() or n_plain else "text"
 
 
-def _are_codes(values: pl.Series) -> bool:
+def are_codes(values: pl.Series) -> bool:
     """Digits with a leading zero, or too many of them for a number to keep."""
     if not values.str.contains(r"^(0[0-9]+|[+-]?[0-9]{19,})$").any():
         return False
@@ -187,7 +192,10 @@ def _is_meant(parsed: Parsed, strays: pl.Series) -> bool:
     if parsed.kind in ("date", "datetime") and dates.looks_like(parsed.text).sum() >= 0.9 * total:
         return True
     # A measurement with a word or two for "unknown", however often they occur.
-    return parsed.readings.either.n_unique() > 11 and parsed.text.filter(strays).n_unique() <= 3
+    return (
+        parsed.readings.either.n_unique() > FEW_VALUES
+        and parsed.text.filter(strays).n_unique() <= 3
+    )
 
 
 def _options(column: pl.Series) -> str:

@@ -1,5 +1,6 @@
 """From a sheet of text to typed columns, with one reading of each doubt for the whole file."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -9,7 +10,7 @@ from hornbeam.data.table import listing
 from hornbeam.errors import DataError
 from hornbeam.read import cells, dates, numbers, words
 from hornbeam.read.cells import CONVENTIONS, Parsed
-from hornbeam.read.options import Reading, Sheet, cell_error
+from hornbeam.read.options import Kind, Reading, Sheet, cell_error
 
 
 class Typed(NamedTuple):
@@ -18,12 +19,36 @@ class Typed(NamedTuple):
     spelling: Spelling
 
 
-def type_sheet(sheet: Sheet, reading: Reading) -> Typed:
+class Agreed(NamedTuple):
+    """What all the files of a table show about a column."""
+
+    kind: Kind
+    evidence: frozenset[int]  # the conventions that some cell must have been written in
+
+
+def type_sheet(sheet: Sheet, reading: Reading, agreed: Mapping[str, Agreed]) -> Typed:
+    """`agreed` is empty unless the sheet is a part of a table."""
+    found = parse_sheet(sheet, reading, agreed)
+    sides = {one: _Side(found, one, reading, sheet.separator, agreed) for one in CONVENTIONS}
+    columns = [
+        each if isinstance(each, pl.Series) else _finish(each, sides[each.option], sheet, reading)
+        for each in found
+    ]
+    table = pl.DataFrame(dict(zip(sheet.cells.columns, columns, strict=True)))
+    missing, units = tuple(map(str, reading.missing)), tuple(_units(sheet, reading).items())
+    spelling = Spelling(sides["decimal"].noted, sides["dates"].noted, missing, units)
+    return Typed(table, sheet, spelling)
+
+
+def parse_sheet(
+    sheet: Sheet, reading: Reading, agreed: Mapping[str, Agreed]
+) -> list[Parsed | pl.Series]:
+    """A column that is not text comes as it is."""
     names, categorical = sheet.cells.columns, set(reading.categorical)
     require_columns(names, [*reading.numeric, *(n for n in reading.categorical if n != "all")])
     if "all" in categorical and "all" not in names:
         categorical = set(names)
-    units = _units(sheet, reading)
+    units, kinds = _units(sheet, reading), {name: each.kind for name, each in agreed.items()}
     separator = numbers.separator_like(sheet.separator, reading.decimal)
 
     def parse(column: pl.Series) -> Parsed | pl.Series:
@@ -31,23 +56,20 @@ def type_sheet(sheet: Sheet, reading: Reading) -> Typed:
         if name in units and not column.dtype.is_numeric():
             text = column.cast(pl.String)
             return cells.force_numbers(text, units[name], separator, reading.notify)
-        if sheet.typed or column.dtype != pl.String:
+        if (sheet.typed and name not in agreed) or column.dtype != pl.String:
             return column
-        kind = "text" if name in categorical else sheet.kinds.get(name)
+        kind = "text" if name in categorical else sheet.kinds.get(name, kinds.get(name))
         if kind is None:
             return cells.infer(column, separator)
         return cells.convert(column, kind, separator)
 
-    found = _with_grouping_dots(cells.each_column(parse, sheet.cells), separator)
-    sides = {option: _Side(found, option, reading, sheet.separator) for option in CONVENTIONS}
-    columns = [
-        each if isinstance(each, pl.Series) else _finish(each, sides[each.option], sheet, reading)
-        for each in found
-    ]
-    table = pl.DataFrame(dict(zip(names, columns, strict=True)))
-    missing = tuple(map(str, reading.missing))
-    spelling = Spelling(sides["decimal"].noted, sides["dates"].noted, missing, (*units.items(),))
-    return Typed(table, sheet, spelling)
+    commas = 1 in _evidence(agreed, "decimal")
+    return _with_grouping_dots(cells.each_column(parse, sheet.cells), separator, commas)
+
+
+def _evidence(agreed: Mapping[str, Agreed], option: str) -> set[int]:
+    columns = (each for each in agreed.values() if cells.option_of(each.kind) == option)
+    return {side for each in columns for side in each.evidence}
 
 
 def require_columns(names: list[str], wanted: list[str]) -> None:
@@ -67,7 +89,7 @@ def _units(sheet: Sheet, reading: Reading) -> dict[str, str]:
 
 
 def _with_grouping_dots(
-    found: list[Parsed | pl.Series], separator: str
+    found: list[Parsed | pl.Series], separator: str, commas_elsewhere: bool
 ) -> list[Parsed | pl.Series]:
     """Once one column has a decimal comma, 1.234 in another is no longer a plain fraction."""
     amounts = {
@@ -75,7 +97,8 @@ def _with_grouping_dots(
         for at, each in enumerate(found)
         if isinstance(each, Parsed) and each.kind == "number"
     }
-    if separator in ("", ";") or not any(1 in each.readings.evidence for each in amounts.values()):
+    commas = commas_elsewhere or any(1 in each.readings.evidence for each in amounts.values())
+    if separator in ("", ";") or not commas:
         return found
     return [
         cells.parse(amounts[at].text, "number", ";") if at in amounts else each
@@ -87,12 +110,19 @@ class _Side:
     """Which of two conventions holds: by the option, by a column's own cells, or by the others'."""
 
     def __init__(
-        self, found: list[Parsed | pl.Series], option: str, reading: Reading, separator: str
+        self,
+        found: list[Parsed | pl.Series],
+        option: str,
+        reading: Reading,
+        separator: str,
+        agreed: Mapping[str, Agreed],
     ) -> None:
         given, self._names = getattr(reading, option), CONVENTIONS[option]
         self._given = None if given is None else self._names.index(given)
         own = [each for each in found if isinstance(each, Parsed) and each.option == option]
         self._seen = {side for each in own for side in each.readings.evidence}
+        self._seen |= _evidence(agreed, option)
+        self._agreed = agreed
         # A plain decimal leaves no evidence of its own, since it raises no doubt.
         plain = (
             each
@@ -110,7 +140,8 @@ class _Side:
         evidence = parsed.readings.evidence
         if len(evidence) == 2:  # the majority, so that the error names a stray
             return int(parsed.readings.second.count() > parsed.readings.first.count())
-        sides = evidence or self._seen
+        elsewhere = self._agreed.get(parsed.text.name[1:])
+        sides = evidence or set(elsewhere.evidence if elsewhere else ()) or self._seen
         self._used |= sides
         return min(sides) if len(sides) == 1 else None
 
@@ -157,9 +188,5 @@ def _words(column: pl.Series, sheet: Sheet, reading: Reading) -> pl.Series:
         return column
     merged = column.replace(variants)
     if merged.n_unique() < column.n_unique():
-        pairs = ", ".join(f"{text!a} as {variants[text]!a}" for text in list(variants)[:3])
-        reading.notify(
-            f"Merged spellings in {name!r}: {pairs}{' and more' * (len(variants) > 3)}. "
-            "--no-merge-spellings keeps them apart."
-        )
+        reading.notify(words.merge_notice(name, variants))
     return merged

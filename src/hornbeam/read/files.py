@@ -31,7 +31,7 @@ def read_table(path: Place, **options: Any) -> pl.DataFrame:
 
 
 def read_typed(source: Source, reading: Reading) -> Typed:
-    return type_sheet(read_sheet(source, reading), reading)
+    return type_sheet(read_sheet(source, reading), reading, {})
 
 
 def read_sheet(source: Source, reading: Reading, target_of: TargetOf | None = None) -> Sheet:

@@ -39,7 +39,8 @@ def has_fractions(labels: pl.Series) -> bool:
     return fractional and not (labels == labels.round()).all()
 
 
-def holds_amounts(labels: pl.Series, name: str, notify: Callable[[str], None]) -> bool:
+def holds_amounts(labels: pl.Series, n_rows: int, name: str, notify: Callable[[str], None]) -> bool:
+    """`n_rows` have a label. `labels` may lack repeats."""
     if has_fractions(labels):
         notify(f"{name!r} is continuous, so this is regression. --classification overrides that.")
         return True
@@ -49,9 +50,9 @@ def holds_amounts(labels: pl.Series, name: str, notify: Callable[[str], None]) -
             f"the target {name!r} has {n_values:,} different numbers. Are they amounts "
             "(--regression) or classes (--classification)?"
         )
-    if n_values > MOST_NUMBERED_CLASSES and (2 * n_values > labels.count() or n_values >= 1000):
+    if n_values > MOST_NUMBERED_CLASSES and (2 * n_values > n_rows or n_values >= 1000):
         raise DataError(
-            f"the target {name!r} has {n_values:,} different values in {labels.count():,} rows. Is "
+            f"the target {name!r} has {n_values:,} different values in {n_rows:,} rows. Is "
             "another column the target (--target), or are these classes (--classification)?"
         )
     return False

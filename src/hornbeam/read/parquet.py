@@ -26,21 +26,29 @@ def is_parquet(source: Source) -> bool:
     return signed or (bool(source.start) and source.suffix == ".parquet")
 
 
-def read_parquet(data: Path | bytes) -> pl.DataFrame:
+def shape(data: Path | bytes) -> tuple[int, int]:
     with _readable():
         scan = pl.scan_parquet(data, glob=False)
-        n_cells = scan.select(pl.len()).collect().item() * len(scan.collect_schema())
-        refuse_above(MOST_PARQUET_CELLS, n_cells, "cells")
+        return scan.select(pl.len()).collect().item(), len(scan.collect_schema())
+
+
+def read_parquet(data: Path | bytes, rows: range | None = None) -> pl.DataFrame:
+    n_rows, n_columns = shape(data)
+    rows = range(n_rows) if rows is None else rows
+    refuse_above(MOST_PARQUET_CELLS, len(rows) * n_columns, "cells")
+    with _readable():
+        scan = pl.scan_parquet(data, glob=False).slice(rows.start, len(rows))
         return _as_noted(scan.collect(), _pandas_notes(data), data)
 
 
-def read_parts(data: Path | bytes) -> Iterator[pl.DataFrame]:
+def read_parts(data: Path | bytes, rows: range | None = None) -> Iterator[pl.DataFrame]:
     """For scoring, which needs no category's order."""
+    n_rows, n_columns = shape(data)
+    rows, step = range(n_rows) if rows is None else rows, max(_PART_CELLS // max(n_columns, 8), 1)
     with _readable():
         scan, notes = pl.scan_parquet(data, glob=False), _pandas_notes(data)
-        step = max(_PART_CELLS // max(len(scan.collect_schema()), 8), 1)
-        for start in range(0, scan.select(pl.len()).collect().item(), step):
-            yield _as_noted(scan.slice(start, step).collect(), notes, None)
+        for start in rows[::step]:
+            yield _as_noted(scan.slice(start, min(step, rows.stop - start)).collect(), notes, None)
 
 
 @contextmanager

@@ -65,6 +65,11 @@ class Source:
             yield block
 
 
+def is_pattern(place: Path) -> bool:
+    """A file whose own name has such a sign is just that file."""
+    return any(sign in str(place) for sign in "*?[") and not os.path.exists(place)
+
+
 def _refuse_endless(block: bytes) -> None:
     """A vast cell, or a vast line of short ones, is refused before the rest of it is read."""
     if len(block) == _BLOCK and b"\n" not in block and b"\r" not in block:

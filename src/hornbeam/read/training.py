@@ -1,8 +1,8 @@
 """From a file to examples: which column is the target, and which are left out."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -14,7 +14,7 @@ from hornbeam.data.table import listing
 from hornbeam.data.values import Levels
 from hornbeam.errors import DataError
 from hornbeam.read import roles
-from hornbeam.read.columns import Typed, require_columns, type_sheet
+from hornbeam.read.columns import Agreed, Typed, require_columns, type_sheet
 from hornbeam.read.files import read_sheet
 from hornbeam.read.labels import as_classes, holds_amounts
 from hornbeam.read.options import Reading, Sheet, cell_error
@@ -41,6 +41,12 @@ class Roles:
         others = {self.weight, *self.ignore, *unfit}
         return next((name for name in reversed(names) if name not in others), names[-1])
 
+    def applied_to(self, reading: Reading) -> Reading:
+        kinds = {
+            name: getattr(self, name) for name in ("categorical", "numeric", "merge_spellings")
+        }
+        return replace(reading, **kinds)
+
 
 @dataclass(frozen=True)
 class TrainingFile:
@@ -59,34 +65,36 @@ class TrainingFile:
     def labels(self, *, regression: bool) -> pl.Series:
         labels = self.typed.table.get_column(self.target).alias("target")  # not a pattern
         labels = labels.fill_nan(None) if labels.dtype.is_float() else labels
-        text = self.typed.sheet.cells.get_column(self.target).alias("text")
-        return (
-            labels if regression else as_classes(labels, None if self.typed.sheet.typed else text)
-        )
+        return labels if regression else as_classes(labels, self.label_text)
+
+    @property
+    def label_text(self) -> pl.Series | None:
+        sheet = self.typed.sheet
+        return None if sheet.typed else sheet.cells.get_column(self.target).alias("text")
 
     def examples(self, *, regression: bool | None, quiet: bool = False) -> Examples:
         target, notify = self.target, self.reading.notify
         labels = self.labels(regression=True)
-        if len(labels) == 0:
-            raise DataError("it has no rows to learn from")
-        if labels.count() == 0:
-            raise DataError(f"the target {target!r} is missing in every row")
-        if not self.features:
-            raise DataError("it needs a target, and another column to learn from")
-        if labels.has_nulls() and not quiet:
-            notify(f"Rows skipped because they have no {target!r}: {labels.null_count():,}.")
+        check_rows(target, len(labels), labels.count(), self.features, None if quiet else notify)
         if regression is None:
-            regression = target not in self.categorical and holds_amounts(labels, target, notify)
-        weights, labels = self._weights(labels.is_not_null()), self.labels(regression=regression)
+            regression = target not in self.categorical and holds_amounts(
+                labels, labels.count(), target, notify
+            )
         examples = gather_examples(
-            {name: self._values(name) for name in self.features},
-            labels.fill_null(strategy="forward").fill_null(strategy="backward").alias(target),
-            weights,
+            *self.rows(self.features, self.labels(regression=regression)),
             categorical=set(self.categorical).intersection(self.features),
             regression=regression,
         )
         schema = msgspec.structs.replace(examples.schema, spelling=self.typed.spelling)
         return examples._replace(schema=schema)
+
+    def rows(
+        self, features: Sequence[str], labels: pl.Series
+    ) -> tuple[dict[str, Any], pl.Series, Floats | None]:
+        """Columns, labels and weights. A row with no label gets another's, and a weight of 0."""
+        filled = labels.fill_null(strategy="forward").fill_null(strategy="backward")
+        columns = {name: self._values(name) for name in features}
+        return columns, filled.alias(self.target), self._weights(labels.is_not_null())
 
     def _weights(self, labelled: pl.Series) -> Floats | None:
         if self.weight is None:
@@ -105,26 +113,62 @@ class TrainingFile:
         return Levels(codes.to_numpy(), levels, declared=True)
 
 
+class Plan(NamedTuple):
+    """What the options and a file's header say that its columns are for."""
+
+    target: str
+    weight: str | None
+    left_out: dict[str, str]
+    categorical: list[str]
+
+    def typing(self, reading: Reading) -> Reading:
+        """What is left out need not make sense, so it is not parsed."""
+        as_text = [*self.categorical, *(self.left_out.keys() - set(reading.numeric))]
+        return replace(reading, categorical=as_text)
+
+    def typed(self, sheet: Sheet, reading: Reading, agreed: Mapping[str, Agreed]) -> TrainingFile:
+        return TrainingFile(type_sheet(sheet, self.typing(reading), agreed), *self, reading)
+
+
 def read_training_file(path: Place, reading: Reading, given: Roles) -> TrainingFile:
-    kinds = {name: getattr(given, name) for name in ("categorical", "numeric", "merge_spellings")}
-    reading = replace(reading, **kinds)
+    reading = given.applied_to(reading)
     with opened(path) as source:
         sheet = read_sheet(source, reading, given.target_among)
-        names = sheet.cells.columns
-        target, weight = _target_and_weight(sheet, reading, given)
-        categorical = list(reading.categorical)
-        if "all" in categorical and "all" not in names:
-            others = {target, weight, *reading.numeric}
-            categorical = [*(set(categorical) - {"all"}), *(n for n in names if n not in others)]
-        reasons = dict.fromkeys(sheet.aside, "the file sets it aside")
-        reasons |= dict.fromkeys(given.ignore, "ignored")
-        needed = {target, weight, *given.keep}
-        left_out = {name: why for name, why in reasons.items() if name not in needed}
-        # What is left out need not make sense, so it is not parsed.
-        as_text = [*categorical, *(left_out.keys() - set(reading.numeric))]
-        typed = type_sheet(sheet, replace(reading, categorical=as_text))
-    found = TrainingFile(typed, target, weight, left_out, categorical, reading)
-    return _without_identifiers(found, given)
+        found = plan_for(sheet, reading, given).typed(sheet, reading, {})
+    table = found.typed.table
+    reasons = {name: roles.why_identifier(table.get_column(name)) for name in found.features}
+    left_out = without_identifiers(found.left_out, reasons, given, reading.notify)
+    return replace(found, left_out=left_out)
+
+
+def plan_for(sheet: Sheet, reading: Reading, given: Roles) -> Plan:
+    names, categorical = sheet.cells.columns, list(reading.categorical)
+    target, weight = _target_and_weight(sheet, reading, given)
+    if "all" in categorical and "all" not in names:
+        others = {target, weight, *reading.numeric}
+        categorical = [*(set(categorical) - {"all"}), *(n for n in names if n not in others)]
+    reasons = dict.fromkeys(sheet.aside, "the file sets it aside")
+    reasons |= dict.fromkeys(given.ignore, "ignored")
+    needed = {target, weight, *given.keep}
+    left_out = {name: why for name, why in reasons.items() if name not in needed}
+    return Plan(target, weight, left_out, categorical)
+
+
+def check_rows(
+    target: str,
+    n_rows: int,
+    n_labelled: int,
+    features: Sequence[str],
+    notify: Callable[[str], None] | None,
+) -> None:
+    if n_rows == 0:
+        raise DataError("it has no rows to learn from")
+    if n_labelled == 0:
+        raise DataError(f"the target {target!r} is missing in every row")
+    if not features:
+        raise DataError("it needs a target, and another column to learn from")
+    if n_labelled < n_rows and notify:
+        notify(f"Rows skipped because they have no {target!r}: {n_rows - n_labelled:,}.")
 
 
 def _target_and_weight(sheet: Sheet, reading: Reading, given: Roles) -> tuple[str, str | None]:
@@ -141,20 +185,19 @@ def _target_and_weight(sheet: Sheet, reading: Reading, given: Roles) -> tuple[st
     return target, weight
 
 
-def _without_identifiers(found: TrainingFile, given: Roles) -> TrainingFile:
-    table = found.typed.table
-    asked = {*given.keep, *found.reading.numeric}
-    reasons = {
-        name: roles.why_identifier(table.get_column(name))
-        for name in found.features
-        if name not in asked
-    }
-    identifiers = {name: why for name, why in reasons.items() if why}
-    if len(identifiers) == len(found.features):  # nothing would be left to learn from
-        identifiers = {}
-    left_out = found.left_out | identifiers
+def without_identifiers(
+    left_out: dict[str, str],
+    reasons: Mapping[str, str | None],
+    given: Roles,
+    notify: Callable[[str], None],
+) -> dict[str, str]:
+    """All that is left out. `reasons` says for each other column why it is an identifier."""
+    asked = {*given.keep, *given.numeric}
+    identifiers = {name: why for name, why in reasons.items() if why and name not in asked}
+    if len(identifiers) < len(reasons):  # or else nothing would be left to learn from
+        left_out = left_out | identifiers
     for why in dict.fromkeys(left_out.values()):
         if why != "ignored":
             names = listing([name for name in left_out if left_out[name] == why])
-            found.reading.notify(f"Left out {names}: {why}. --keep overrides that.")
-    return replace(found, left_out=left_out)
+            notify(f"Left out {names}: {why}. --keep overrides that.")
+    return left_out

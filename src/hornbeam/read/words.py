@@ -40,17 +40,33 @@ def spelling_key(text: str) -> str:
 
 
 def variants(column: pl.Series) -> dict[str, str]:
-    """For each spelling that is not its value's commonest, that one. Accents are composed."""
-    distinct = column.drop_nulls().unique(maintain_order=True)
-    keys = [spelling_key(text) for text in distinct]
-    if len(set(keys)) == len(keys) and (distinct.str.normalize("NFC") == distinct).all():
+    distinct = column.drop_nulls().unique()
+    apart = len(set(map(spelling_key, distinct))) == len(distinct)
+    if apart and (distinct.str.normalize("NFC") == distinct).all():  # the usual case, uncounted
         return {}
-    counts, usual = column.drop_nulls().unique_counts(), dict[str, str]()
-    for _, text, key in sorted(zip(counts, distinct, keys, strict=True), key=lambda row: -row[0]):
-        usual.setdefault(key, unicodedata.normalize("NFC", text))
-    return {
-        text: usual[key] for text, key in zip(distinct, keys, strict=True) if text != usual[key]
-    }
+    return variants_among(spelling_counts(column))
+
+
+def spelling_counts(column: pl.Series) -> Counter[str]:
+    """In the order of the rows, which settles ties."""
+    known = column.drop_nulls()
+    return Counter(dict(zip(known.unique(maintain_order=True), known.unique_counts(), strict=True)))
+
+
+def variants_among(counts: Counter[str]) -> dict[str, str]:
+    """For each spelling that is not its value's commonest, that one. Accents are composed."""
+    keys, usual = {text: spelling_key(text) for text in counts}, dict[str, str]()
+    for text, _ in counts.most_common():
+        usual.setdefault(keys[text], unicodedata.normalize("NFC", text))
+    return {text: usual[key] for text, key in keys.items() if text != usual[key]}
+
+
+def merge_notice(name: str, variants: dict[str, str]) -> str:
+    pairs = ", ".join(f"{text!a} as {variants[text]!a}" for text in list(variants)[:3])
+    return (
+        f"Merged spellings in {name!r}: {pairs}{' and more' * (len(variants) > 3)}. "
+        "--no-merge-spellings keeps them apart."
+    )
 
 
 def respellings(given: Iterable[str], known: Collection[str]) -> dict[str, str]:
