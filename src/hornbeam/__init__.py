@@ -21,7 +21,7 @@ if TYPE_CHECKING:
         ID3Classifier,
     )
     from hornbeam.evaluate.comparison import compare
-    from hornbeam.evaluate.scores import assess
+    from hornbeam.evaluate.labelled import assess
     from hornbeam.export.onnx import to_onnx
     from hornbeam.export.python import to_python
     from hornbeam.export.sql import to_sql
@@ -91,7 +91,7 @@ _HOMES = {
         "ID3Classifier",
     ),
     "evaluate.comparison": ("compare",),
-    "evaluate.scores": ("assess",),
+    "evaluate.labelled": ("assess",),
     "present.reasons": ("explain",),
     "present.rule_text": ("to_rules",),
     "model.concepts.notation": ("Interval",),

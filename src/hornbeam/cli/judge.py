@@ -34,7 +34,7 @@ def evaluate(
     """Judge a saved model on the rows of DATA: in all, by class, and by leaf or rule."""
     from msgspec.structs import replace
 
-    from hornbeam.evaluate.scores import evaluate_file
+    from hornbeam.evaluate.labelled import evaluate_file
     from hornbeam.model.file import load
     from hornbeam.present.judgement import evaluation_lines
 

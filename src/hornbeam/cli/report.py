@@ -27,7 +27,7 @@ def report(
     reading: "Reading",
 ) -> None:
     """Write one HTML page about a saved model. It works offline, and holds no row of data."""
-    from hornbeam.evaluate.scores import evaluate_file
+    from hornbeam.evaluate.labelled import evaluate_file
     from hornbeam.model.file import load
     from hornbeam.present.report import page
 

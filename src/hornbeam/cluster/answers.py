@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from hornbeam.cluster.files import pieces_of, portable, say_once
 from hornbeam.cluster.session import Cluster, Remote
+from hornbeam.data.table import warn_of_unseen
 from hornbeam.errors import DataError
 from hornbeam.evaluate import predictions
 from hornbeam.evaluate.labelled import tally_file
@@ -62,7 +63,7 @@ def predict_files(
     if not header:
         raise DataError("the table has no rows.")
     say_once(notices, reading.notify)
-    predictions.warn_of_unseen(unseen)
+    warn_of_unseen(unseen)
 
 
 def evaluate_files(

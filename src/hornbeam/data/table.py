@@ -1,7 +1,7 @@
 """The one gate from a user's table to floats that kernels can read."""
 
 import warnings
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -89,9 +89,13 @@ def learn_table(
 def encode_table(schema: Schema, data: Any, wanted: Sequence[int] | Array) -> Table:
     """Encode new rows as the training rows were. Columns that are not wanted are left empty."""
     table, unseen = encode_quietly(schema, data, wanted)
-    if unseen:
-        warnings.warn(UnseenWarning(unseen), stacklevel=4)
+    warn_of_unseen(unseen)
     return table
+
+
+def warn_of_unseen(counts: Mapping[str, int]) -> None:
+    if counts:
+        warnings.warn(UnseenWarning(dict(counts)), stacklevel=5)
 
 
 def encode_quietly(

@@ -73,7 +73,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return found.astype(dtype, copy=False)
 
     def _assess(self, X: Any, y: Any, sample_weight: Any) -> Any:
-        from hornbeam.evaluate.scores import assess  # late: it brings polars
+        from hornbeam.evaluate.labelled import assess  # late: it brings polars
 
         return assess(self._model, X, y, sample_weight)
 

@@ -1,4 +1,4 @@
-"""Tallies a model's answers against the true ones, for a table or a file."""
+"""Judges a model by the true answers in a table or a file."""
 
 from collections import Counter
 from typing import Any
@@ -9,16 +9,39 @@ import polars as pl
 from hornbeam.arrays import Array
 from hornbeam.data.columns import encode_column, match_levels
 from hornbeam.data.examples import checked_weights
-from hornbeam.data.frames import open_series
+from hornbeam.data.frames import is_dask, open_series
 from hornbeam.data.schema import Column, Schema
 from hornbeam.data.table import encode_quietly
 from hornbeam.data.values import as_levels
 from hornbeam.errors import DataError
 from hornbeam.evaluate.predictions import features, model_batches
+from hornbeam.evaluate.scores import Evaluation, evaluation
 from hornbeam.evaluate.tally import Tally, merge, tally
 from hornbeam.model.base import Model
+from hornbeam.model.file import model_of
 from hornbeam.read.options import Reading
 from hornbeam.read.source import Place
+
+
+def assess(model: Any, X: Any, y: Any, sample_weight: Any = None) -> Evaluation:
+    """Judge a model or a fitted estimator. A label that it never saw counts as a mistake.
+
+    A Dask DataFrame is judged by partition. Then `y` and the weights are Dask Series with the same
+    partitions, or names of its columns.
+    """
+    model = model_of(model)
+    if is_dask(X):
+        from hornbeam.cluster.scoring import tally_partitions  # a layer above, so only on demand
+
+        return evaluation(model, tally_partitions(model, X, y, sample_weight))
+    return evaluation(model, tally_table(model, X, y, sample_weight, None))
+
+
+def evaluate_file(
+    model: Model, path: Place, reading: Reading, weight: str | None = None
+) -> Evaluation:
+    """`weight` names the column of the rows' weights."""
+    return evaluation(model, tally_file(model, path, reading, weight, None))
 
 
 def tally_table(model: Model, X: Any, y: Any, sample_weight: Any, n_jobs: int | None) -> Tally:

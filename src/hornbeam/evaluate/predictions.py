@@ -1,14 +1,12 @@
 """Scores a file, as the command line does."""
 
-import warnings
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from typing import TypeAlias
 
 import polars as pl
 
-from hornbeam.data.table import Table, encode_quietly
-from hornbeam.errors import UnseenWarning
+from hornbeam.data.table import Table, encode_quietly, warn_of_unseen
 from hornbeam.model.base import Model
 from hornbeam.model.scoring import Arrivals
 from hornbeam.model.version_space import VersionSpace
@@ -42,11 +40,6 @@ def encode_batch(model: Model, rows: pl.DataFrame, unseen: Counter[str]) -> Tabl
     table, counts = encode_quietly(model.schema, features(model, rows), model.used_columns)
     unseen.update(counts)
     return table
-
-
-def warn_of_unseen(unseen: Counter[str]) -> None:
-    if unseen:
-        warnings.warn(UnseenWarning(dict(unseen)), stacklevel=4)
 
 
 def features(model: Model, rows: pl.DataFrame) -> pl.DataFrame:

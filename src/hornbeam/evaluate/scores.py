@@ -2,27 +2,21 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from hornbeam.arrays import Floats
-from hornbeam.data.frames import is_dask
 from hornbeam.data.schema import Level
+from hornbeam.data.table import warn_of_unseen
 from hornbeam.errors import DataError
 from hornbeam.evaluate import measures
-from hornbeam.evaluate.labelled import tally_file, tally_table
 from hornbeam.evaluate.measures import share
-from hornbeam.evaluate.predictions import warn_of_unseen
 from hornbeam.evaluate.tally import AmountSums, ClassSums, Tally
 from hornbeam.model.base import Model
 from hornbeam.model.conjunction import Conjunction
-from hornbeam.model.file import model_of
 from hornbeam.model.nodes import LEAF, MEAN
 from hornbeam.model.rules import Rules
 from hornbeam.model.tree import Tree
-from hornbeam.read.options import Reading
-from hornbeam.read.source import Place
 
 
 @dataclass(frozen=True)
@@ -69,27 +63,6 @@ class Evaluation:
     rmse: float | None = None
     mae: float | None = None
     r2: float | None = None
-
-
-def assess(model: Any, X: Any, y: Any, sample_weight: Any = None) -> Evaluation:
-    """Judge a model or a fitted estimator. A label that it never saw counts as a mistake.
-
-    A Dask DataFrame is judged by partition. Then `y` and the weights are Dask Series with the same
-    partitions, or names of its columns.
-    """
-    model = model_of(model)
-    if is_dask(X):
-        from hornbeam.cluster.scoring import tally_partitions  # a layer above, so only on demand
-
-        return evaluation(model, tally_partitions(model, X, y, sample_weight))
-    return evaluation(model, tally_table(model, X, y, sample_weight, None))
-
-
-def evaluate_file(
-    model: Model, path: Place, reading: Reading, weight: str | None = None
-) -> Evaluation:
-    """`weight` names the column of the rows' weights."""
-    return evaluation(model, tally_file(model, path, reading, weight, None))
 
 
 def evaluation(model: Model, found: Tally) -> Evaluation:

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from hornbeam.errors import OptionError
-from hornbeam.evaluate.scores import Evaluation, assess
+from hornbeam.evaluate.labelled import assess
+from hornbeam.evaluate.scores import Evaluation
 from hornbeam.learn.fitted import Fitted
 from hornbeam.learn.tree.layout import ENTROPY, SQUARED_ERROR
 from hornbeam.model.conditions import as_text

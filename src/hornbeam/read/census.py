@@ -8,6 +8,7 @@ import polars as pl
 
 from hornbeam.data.examples import MOST_CLASSES
 from hornbeam.data.schema import Spelling
+from hornbeam.data.table import listing
 from hornbeam.errors import DataError
 from hornbeam.read import words
 from hornbeam.read.labels import holds_amounts
@@ -130,9 +131,7 @@ def _one_spelling(spellings: frozenset[Spelling]) -> Spelling:
     for name, _ in any_one.units:
         found = sorted({dict(each.units)[name] for each in spellings} - {""})
         if len(found) > 1:
-            raise DataError(
-                f"column {name!r} is in {found[0]} in one file and {found[1]} in another"
-            )
+            raise DataError(f"the files give {name!r} in different units: {listing(found)}")
         units.append((name, "".join(found)))
     decimal, dates = only({s.decimal for s in spellings}), only({s.dates for s in spellings})
     return Spelling(decimal, dates, any_one.missing, tuple(units))
