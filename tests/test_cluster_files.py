@@ -67,7 +67,7 @@ MEASURES = " ".join(f"{at}.5,a" for at in range(20))
 REFUSED = {
     "--dates day-first in": ("d,y", "25/01/2024,a", "01/25/2024,b"),
     "--decimal , in": ("x;y", "1.5;a", "2,5;b"),
-    "holds text in": ("x,y", MEASURES, "unknown,a unknown,b"),
+    "but text in": ("x,y", MEASURES, "unknown,a unknown,b"),
     "row 2, column 'x'": ("x,y", "1.5,a", f"1,a oops,b {MEASURES}"),
 }
 
