@@ -1,6 +1,8 @@
 """A table in many files, read by workers, gives what the same table gives in one file."""
 
 import json
+import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -67,6 +69,7 @@ MEASURES = " ".join(f"{at}.5,a" for at in range(20))
 REFUSED = {
     "--dates day-first in": ("d,y", "25/01/2024,a", "01/25/2024,b"),
     "--decimal , in": ("x;y", "1.5;a", "2,5;b"),
+    "has % in": ("x,y", "5%,a", "0.05,b"),
     "but text in": ("x,y", MEASURES, "unknown,a unknown,b"),
     "row 2, column 'x'": ("x,y", "1.5,a", f"1,a oops,b {MEASURES}"),
 }
@@ -162,6 +165,24 @@ def test_own_workers_say_nothing_of_their_own(run):  # noqa: F811
     done = subprocess.run([*command, "--workers", "2"], capture_output=True, text=True, check=True)
     assert json.loads(done.stdout)["rows"] == 4
     assert done.stderr == "Warning: values never seen in training go where a gap goes: 2 in 'c'\n"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no process groups")
+def test_ctrl_c_ends_the_workers_in_silence(run):  # noqa: F811
+    write("c,y", "u,a v,b", "u,a " * 100_000)
+    run("fit", "parts/0.csv", *FULL, "--out", "m.json")
+    command = [sys.executable, "-m", "hornbeam", "predict", "m.json", "parts", "--workers", "1"]
+    with subprocess.Popen(
+        command,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a script may ignore it
+    ) as process:
+        process.stdout.read(100)
+        os.killpg(process.pid, signal.SIGINT)
+        errors = process.communicate(timeout=60)[1]  # a worker left behind would hold the pipe
+    assert (process.returncode, errors.strip()) == (130, b"")
 
 
 def test_one_file_imports_no_cluster():

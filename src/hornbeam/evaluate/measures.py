@@ -26,7 +26,7 @@ def area_under_curve(positives: Floats, negatives: Floats) -> float | None:
     """The chance that a positive scores above a negative, given their weights at each score,
     rising. A tie counts half."""
     wins = float(positives @ (negatives.cumsum() - negatives / 2))
-    return share(wins, positives.sum() * negatives.sum())
+    return share(wins, float(positives.sum() * negatives.sum()))
 
 
 def root_mean_square(errors: Floats, weights: Floats) -> float:

@@ -22,6 +22,7 @@ class Clue(NamedTuple):
     evidence: frozenset[int]  # the conventions that some cell must have been written in
     values: frozenset[object]  # enough to tell whether there are few
     codes: bool = False  # digits that are no numbers, such as 007
+    symbol: str = ""  # of percent or a currency
 
 
 def survey(sheet: Sheet, reading: Reading) -> dict[str, Clue]:
@@ -36,6 +37,8 @@ def agree(surveys: Mapping[str, Mapping[str, Clue]], reading: Reading) -> dict[s
     for name in dict.fromkeys(name for clues in surveys.values() for name in clues):
         clues = {file: each[name] for file, each in surveys.items() if name in each}
         kind = _kind(name, clues)
+        if kind == "number":
+            _refuse_mixed_symbols(name, clues)
         evidence = frozenset() if kind == "text" else _evidence(name, kind, clues, reading)
         agreed[name] = Agreed(kind, evidence)
     return agreed
@@ -54,7 +57,8 @@ def _clue(column: Parsed | pl.Series) -> Clue | None:
         # 1.5 raises no doubt in its own file, but it rules out a decimal comma in the others.
         dotted = column.text.filter(column.text.str.contains(".", literal=True))
         evidence = numbers.readings(dotted.head(1000), ";").evidence
-    return Clue(column.kind, frozenset(evidence), _some(found.either))
+    signs = numbers.symbols(distinct).drop_nulls() if found.first is not found.second else ()
+    return Clue(column.kind, frozenset(evidence), _some(found.either), symbol=next(iter(signs), ""))
 
 
 def _some(values: pl.Series) -> frozenset[object]:
@@ -74,6 +78,16 @@ def _kind(name: str, clues: Mapping[str, Clue]) -> Kind:
         f"column {name!r} holds {second}, but {first}. Make a word a gap with --missing, or read "
         f"the column as categories with --categorical {shlex.quote(name)}"
     )
+
+
+def _refuse_mixed_symbols(name: str, clues: Mapping[str, Clue]) -> None:
+    """As within a file: 5% beside 5 or 0.05, or dollars beside euros."""
+    first, usual = next(((file, c.symbol) for file, c in clues.items() if c.symbol), ("", ""))
+    for file, clue in clues.items():
+        if clue.symbol != usual and (clue.symbol or (usual == "%" and clue.values != {0})):
+            raise DataError(
+                f"column {name!r} has {usual} in {first} but not in {file}. Write them one way."
+            )
 
 
 def _evidence(name: str, kind: Kind, clues: Mapping[str, Clue], reading: Reading) -> frozenset[int]:
