@@ -44,6 +44,7 @@ SAME = {
     "a file with no labels": ("x,y", "5, 7,", "9,1 11,2 13,"),
     "a file with no rows": ("x,y", "", "9,a 11,b"),
     "amounts": ("x,y", "5,1 7,2", "9,3.5 11,4"),
+    "a giveaway": ("x,z,y", "1,5,a 2,5,a " * 10, "1,7,b 2,7,b " * 10),
     "identifiers": ("n,x,y", "1,5,a 2,7,b", "3,5,a 4,7,b", "5,5,a"),
 }
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 import typer
 
 from hornbeam.cli import options
-from hornbeam.cli.inspect import describe, load_examples
+from hornbeam.cli.inspect import describe, load_examples, point_out_giveaways
 from hornbeam.cli.learners import LearnerOption, make_learner
 from hornbeam.cli.terminal import check_output, notice, progress_line, require_one_file
 from hornbeam.learn.catalogue import learner_class
@@ -95,8 +95,10 @@ def _fit_here(
 
 def _fit_shards(shards: "Shards", choose: Callable[..., "Learner"], *, evaluate: bool) -> _Outcome:
     from hornbeam.cluster import fitting
+    from hornbeam.cluster.files import giveaway_columns
 
     describe(shards, shards.n_rows)
+    point_out_giveaways(giveaway_columns(shards))
     chosen, own_share = choose(regression=not shards.schema.classes), 1 / (1 + evaluate)
     with progress_line("Fitting") as progress:
         model = fitting.fit(chosen, shards, part(progress, own_share)).model

@@ -24,6 +24,7 @@ def inspect(
     *, data: options.Data, as_json: options.Json = False, roles: "Roles", reading: "Reading"
 ) -> None:
     """Show how each column of DATA is read: its kind, gaps and values, and the classes."""
+    from hornbeam.read.roles import giveaways
     from hornbeam.read.summary import summarise
     from hornbeam.read.training import read_training_file
 
@@ -31,16 +32,17 @@ def inspect(
     summary = summarise(found, roles.regression)
     print(json.dumps(summary, indent=1) if as_json else "\n".join(_lines(summary)), flush=True)
     if summary["classes"] and found.features and not found.weight:
-        _point_out_giveaways(found.examples(regression=False, quiet=True))
+        point_out_giveaways(giveaways(found.examples(regression=False, quiet=True)))
 
 
 def load_examples(data: Path, reading: "Reading", roles: "Roles") -> "Examples":
+    from hornbeam.read.roles import giveaways
     from hornbeam.read.training import read_training_file
 
     examples = read_training_file(data, reading, roles).examples(regression=roles.regression)
     n_gaps = sum(int((values != values).sum()) for values in examples.table.columns)
     describe(examples, examples.table.n_rows, f" Gaps: {n_gaps:,}. `inspect` says more.")
-    _point_out_giveaways(examples)
+    point_out_giveaways(giveaways(examples))
     return examples
 
 
@@ -52,10 +54,8 @@ def describe(rows: "Examples | Shards", n_rows: int, more: str = "") -> None:
         notice(_classes(dict(zip(classes, rows.class_totals().round(), strict=True))))
 
 
-def _point_out_giveaways(examples: "Examples") -> None:
-    from hornbeam.read.roles import giveaways
-
-    for name in giveaways(examples)[:5]:
+def point_out_giveaways(names: list[str]) -> None:
+    for name in names[:5]:
         notice(
             f"Column {name!r} gives the target away. If it is not known beforehand, --ignore it."
         )

@@ -4,16 +4,28 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
+import numpy as np
+import polars as pl
+from dask.sizeof import sizeof
+
+from hornbeam.cluster.parcels import concatenated
 from hornbeam.cluster.session import Cluster, Remote
 from hornbeam.cluster.shards import Part, Shards, spread
+from hornbeam.data.examples import Examples
 from hornbeam.read import census, many
 from hornbeam.read.options import Reading, warn
 from hornbeam.read.pieces import Piece, cut, parquet_shape
+from hornbeam.read.roles import JUDGED_ROWS, giveaways
 from hornbeam.read.training import Roles, without_identifiers
 
 _MOST_CELLS, _FEWEST_CELLS = 28_000_000, 1_000_000  # of a piece
 _BYTES_A_CELL = 32  # as it is read, typed and encoded
+
+# Dask spills and places results by their size, which it cannot tell for polars.
+sizeof.register(pl.Series, pl.Series.estimated_size)
+sizeof.register(many.TypedPiece, lambda typed: typed.found.typed.table.estimated_size())
 
 
 def pieces_of(cluster: Cluster, files: Sequence[Piece]) -> list[list[Piece]]:
@@ -56,7 +68,7 @@ def read_shards(cluster: Cluster, files: Sequence[Piece], reading: Reading, give
     agreed, plan = many.agreement(outlines, reading, given), outlines[0].plan
     pieces = [piece for own in by_file for piece in own]
     typed = [
-        cluster.submit(many.type_piece, piece=piece, reading=reading, given=given, agreed=agreed)
+        cluster.submit(_typed, piece=piece, reading=reading, given=given, agreed=agreed)
         for piece in pieces
     ]
     sizes = [
@@ -79,10 +91,26 @@ def read_shards(cluster: Cluster, files: Sequence[Piece], reading: Reading, give
     return shards.with_spelling(settled.spelling)
 
 
+def giveaway_columns(shards: Shards) -> list[str]:
+    """Judged on rows from all over the table, which may be sorted by class."""
+    submit, step = shards.cluster.submit, max(shards.n_rows // JUDGED_ROWS, 1)
+    samples = [submit(_every, part, step=step) for part in shards.parts]
+    return shards.cluster.fetch([submit(giveaways, submit(concatenated, samples))])[0]
+
+
+def _every(shard: Examples, step: int) -> Examples:
+    return shard.take(np.arange(0, shard.table.n_rows, step))
+
+
+def _typed(**arguments: Any) -> many.TypedPiece:
+    """It is here so that a worker imports this module, and learns the sizes above."""
+    return many.type_piece(**arguments)
+
+
 def _identifiers(
     cluster: Cluster, typed: list[Remote[many.TypedPiece]], sizes: list[int]
 ) -> dict[str, str | None]:
-    tops, wanted = [], many.JUDGED_ROWS
+    tops, wanted = [], many.TOP_ROWS
     for each, size in zip(typed, sizes, strict=True):
         if wanted > 0:
             tops.append(cluster.submit(many.top_rows, each, n_rows=wanted))

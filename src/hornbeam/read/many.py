@@ -26,7 +26,7 @@ from hornbeam.read.source import opened
 from hornbeam.read.survey import Clue, agree, survey
 from hornbeam.read.training import Plan, Roles, TrainingFile, plan_for
 
-JUDGED_ROWS = 100_000  # from the top of the table, to tell identifiers by
+TOP_ROWS = 100_000  # of the table, to tell identifiers by
 
 
 class Outline(NamedTuple):

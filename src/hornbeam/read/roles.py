@@ -11,7 +11,7 @@ from hornbeam.data.examples import Examples
 _TINY = 30  # rows, below which values are all distinct by chance
 _LAST_WORDS = {"id", "no", "nr", "uuid", "guid", "name", "surname", "email", "serial", "key"}
 _WHOLE_NAMES = {"", "index", "idx", "row", "number", "num", "unnamed 0", "row number", "rownames"}
-_JUDGED_ROWS = 10_000
+JUDGED_ROWS = 10_000
 _COUNTER = r"^(\D*)([0-9]{1,18})$"
 
 
@@ -22,7 +22,7 @@ def why_identifier(column: pl.Series) -> str | None:
     is_text = column.dtype in (pl.String, pl.Categorical)
     if not (is_text or column.dtype.is_integer()) or len(column) < 3:
         return None
-    if column.head(_JUDGED_ROWS).n_unique() < 0.3 * min(len(column), _JUDGED_ROWS):
+    if column.head(JUDGED_ROWS).n_unique() < 0.3 * min(len(column), JUDGED_ROWS):
         return None
     share = column.n_unique() / len(column)
     if share == 1 and _counts_rows(column):
@@ -66,7 +66,7 @@ def giveaways(examples: Examples) -> list[str]:
     n_rows, schema = examples.table.n_rows, examples.schema
     if n_rows < _TINY or len(schema.columns) < 2:
         return []
-    rows = np.random.default_rng(0).choice(n_rows, min(n_rows, _JUDGED_ROWS), replace=False)
+    rows = np.random.default_rng(0).choice(n_rows, min(n_rows, JUDGED_ROWS), replace=False)
     targets = examples.targets[rows]
     tells = _tells_class if schema.classes else _tells_amount
     return [
