@@ -10,9 +10,10 @@ import numpy as np
 import polars as pl
 from dask.sizeof import sizeof
 
+from hornbeam.cluster.frames import Part
 from hornbeam.cluster.parcels import concatenated
 from hornbeam.cluster.session import Cluster, Remote
-from hornbeam.cluster.shards import Part, Shards, spread
+from hornbeam.cluster.shards import Shards, spread
 from hornbeam.data.examples import Examples
 from hornbeam.read import census, many
 from hornbeam.read.options import Reading, warn

@@ -8,9 +8,8 @@ import dask
 import numpy as np
 import pandas as pd
 
-from hornbeam.cluster.frames import by_partition
+from hornbeam.cluster.frames import Part, by_partition
 from hornbeam.cluster.session import current_client, using
-from hornbeam.cluster.shards import Part
 from hornbeam.data.frames import open_frame
 from hornbeam.data.table import match_columns
 from hornbeam.evaluate.labelled import empty_tally, tally_table
