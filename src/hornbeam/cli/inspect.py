@@ -11,6 +11,7 @@ from hornbeam.cli.terminal import notice
 from hornbeam.text import aligned, printable
 
 if TYPE_CHECKING:
+    from hornbeam.cluster.shards import Shards
     from hornbeam.data.examples import Examples
     from hornbeam.read.options import Reading
     from hornbeam.read.training import Roles
@@ -23,6 +24,7 @@ def inspect(
     *, data: options.Data, as_json: options.Json = False, roles: "Roles", reading: "Reading"
 ) -> None:
     """Show how each column of DATA is read: its kind, gaps and values, and the classes."""
+    from hornbeam.read.roles import giveaways
     from hornbeam.read.summary import summarise
     from hornbeam.read.training import read_training_file
 
@@ -30,28 +32,30 @@ def inspect(
     summary = summarise(found, roles.regression)
     print(json.dumps(summary, indent=1) if as_json else "\n".join(_lines(summary)), flush=True)
     if summary["classes"] and found.features and not found.weight:
-        _point_out_giveaways(found.examples(regression=False, quiet=True))
+        point_out_giveaways(giveaways(found.examples(regression=False, quiet=True)))
 
 
 def load_examples(data: Path, reading: "Reading", roles: "Roles") -> "Examples":
+    from hornbeam.read.roles import giveaways
     from hornbeam.read.training import read_training_file
 
     examples = read_training_file(data, reading, roles).examples(regression=roles.regression)
-    schema, table = examples.schema, examples.table
-    kinds = Counter(column.kind for column in schema.columns)
-    n_gaps = sum(int((values != values).sum()) for values in table.columns)
-    listed = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items())
-    notice(f"Rows: {table.n_rows:,}. Columns: {listed}. Gaps: {n_gaps:,}. `inspect` says more.")
-    if schema.classes:
-        notice(_classes(dict(zip(schema.classes, examples.class_totals().round(), strict=True))))
-    _point_out_giveaways(examples)
+    n_gaps = sum(int((values != values).sum()) for values in examples.table.columns)
+    describe(examples, examples.table.n_rows, f" Gaps: {n_gaps:,}. `inspect` says more.")
+    point_out_giveaways(giveaways(examples))
     return examples
 
 
-def _point_out_giveaways(examples: "Examples") -> None:
-    from hornbeam.read.roles import giveaways
+def describe(rows: "Examples | Shards", n_rows: int, more: str = "") -> None:
+    kinds, classes = Counter(column.kind for column in rows.schema.columns), rows.schema.classes
+    listed = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items())
+    notice(f"Rows: {n_rows:,}. Columns: {listed}.{more}")
+    if classes:
+        notice(_classes(dict(zip(classes, rows.class_totals().round(), strict=True))))
 
-    for name in giveaways(examples)[:5]:
+
+def point_out_giveaways(names: list[str]) -> None:
+    for name in names[:5]:
         notice(
             f"Column {name!r} gives the target away. If it is not known beforehand, --ignore it."
         )

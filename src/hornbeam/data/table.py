@@ -1,7 +1,7 @@
 """The one gate from a user's table to floats that kernels can read."""
 
 import warnings
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -88,6 +88,20 @@ def learn_table(
 
 def encode_table(schema: Schema, data: Any, wanted: Sequence[int] | Array) -> Table:
     """Encode new rows as the training rows were. Columns that are not wanted are left empty."""
+    table, unseen = encode_quietly(schema, data, wanted)
+    warn_of_unseen(unseen)
+    return table
+
+
+def warn_of_unseen(counts: Mapping[str, int]) -> None:
+    if counts:
+        warnings.warn(UnseenWarning(dict(counts)), stacklevel=5)
+
+
+def encode_quietly(
+    schema: Schema, data: Any, wanted: Sequence[int] | Array
+) -> tuple[Table, dict[str, int]]:
+    """The same, with the counts of values never seen in place of a warning."""
     frame = open_frame(data)
     positions = match_columns(schema, frame)
     matrix = frame.matrix
@@ -96,7 +110,7 @@ def encode_table(schema: Schema, data: Any, wanted: Sequence[int] | Array) -> Ta
         and positions is None
         and 8 * matrix.itemsize <= (schema.number_width or 0)
     ):
-        return Table(matrix.T, frame.n_rows)
+        return Table(matrix.T, frame.n_rows), {}
     columns: list[Floats] = [_NOT_ENCODED] * len(schema.columns)
     unseen = {}
     for index in wanted:
@@ -105,9 +119,7 @@ def encode_table(schema: Schema, data: Any, wanted: Sequence[int] | Array) -> Ta
         columns[index], count = encode_column(column, values)
         if count:
             unseen[column.name] = count
-    if unseen:
-        warnings.warn(UnseenWarning(unseen), stacklevel=4)
-    return Table(columns, frame.n_rows)
+    return Table(columns, frame.n_rows), unseen
 
 
 def _categorical_names(names: Sequence[str], categorical: Categorical) -> Collection[str]:
