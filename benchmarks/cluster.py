@@ -8,6 +8,7 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
+from itertools import cycle
 from pathlib import Path
 from time import perf_counter
 from typing import Any
@@ -54,7 +55,12 @@ def table(folder: Path, rows: int, size: int) -> Any:
 
 
 def in_memory(folder: Path, rows: int) -> tuple[Any, Any]:
-    frame = table(folder, rows, rows // PARTITIONS).persist()
+    """Evenly placed, since the peers train where the partitions lie."""
+    parts, client = table(folder, rows, rows // PARTITIONS).to_delayed(), Client.current()
+    places = cycle(client.nthreads())
+    held = [client.compute(part, workers=next(places)) for part in parts]
+    wait(held)
+    frame = dd.from_delayed(held, partition(0, folder, 1)[:0]).persist()
     wait(frame)
     return frame.drop(columns="y"), frame["y"]
 

@@ -11,7 +11,7 @@ import hornbeam
 from hornbeam.cluster import fitting, gain_ratio, growing, narrowing
 from hornbeam.cluster.frames import Part
 from hornbeam.cluster.session import Cluster
-from hornbeam.cluster.shards import spread
+from hornbeam.cluster.spreading import spread
 from hornbeam.errors import DataError
 from hornbeam.evaluate.estimate import estimate
 
@@ -23,8 +23,8 @@ class Eager(Cluster):
     def submit_to(self, worker, work, values):
         return work(*values)
 
-    def items(self, lists, at):
-        return [each[at] for each in lists]
+    def map(self, work, /, *lists, **constants):
+        return [work(*values, **constants) for values in zip(*lists, strict=True)]
 
     def fetch(self, values):
         return list(values)

@@ -26,11 +26,7 @@ class Site(NamedTuple):
         with _no_logs(), ExitStack() as stack:
             with nullcontext() if self.workers is None else _interrupts_held():
                 cluster = stack.enter_context(connected(self.workers, self.scheduler))
-            try:
-                yield cluster, files
-            except BrokenPipeError:  # of our output, which must not pass for a lost scheduler
-                stack.close()
-                raise
+            yield cluster, files
 
 
 @contextmanager

@@ -53,15 +53,12 @@ def at_the_root(shards: list[Examples], weights: list[Floats] | None) -> list[Ca
 
 
 def send_on(shards: list[Examples], cases: list[Cases], tests: Tests) -> list[Cases]:
-    return [_send_on(shard, own, tests) for shard, own in zip(shards, cases, strict=True)]
+    branches = np.empty(max(len(own.rows) for own in cases), np.int32)
+    return [_send_on(*each, tests, branches) for each in zip(shards, cases, strict=True)]
 
 
-def _send_on(shard: Examples, cases: Cases, tests: Tests) -> Cases:
-    branches, bounds = (
-        np.empty(len(cases.rows), np.int32),
-        np.zeros(len(tests.shares) + 1, np.int64),
-    )
-    n_divided = 0
+def _send_on(shard: Examples, cases: Cases, tests: Tests, branches: Ints) -> Cases:
+    bounds, n_divided = np.zeros(len(tests.shares) + 1, np.int64), 0
     for column, chosen in group_positions(tests.nodes["column"]):
         values = read_only(shard.table.columns[column])
         n_divided += _branch(values, cases, tests, chosen, branches, bounds[1:])

@@ -3,6 +3,7 @@
 Sums are class counts or, in regression, the weight, the residuals and their squares.
 """
 
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from hornbeam.learn.tree.layout import record
 # A column at a node, and which of the ranges are its own.
 PROBE = record(column="i8", slot="i8", mean="f8", start="i8", stop="i8")
 # A case in a range whose values are wanted one by one.
-SIGHTING = record(range="i8", value="f8", residual="f8", weight="f8", label="i8")
+SIGHTING = record(value="f8", residual="f8", weight="f8", range="i4", label="i4")
 
 _AHEAD, _BLOCK = 16, 512
 _ONE = np.uint64(1)
@@ -61,7 +62,18 @@ def count(
     sums = np.zeros((len(slots), width_of(shards[0]), offsets[-1]))
     for shard, coded, own in zip(shards, codes, cases, strict=True):
         _count(coded, read_only(shard.targets), own, slots, means, offsets.astype(np.uint64), sums)
-    return sums
+    return _compact(sums)
+
+
+def add_counts(parts: list[Floats]) -> Floats:
+    return _compact(add([part.astype(np.float64) for part in parts]))
+
+
+def _compact(sums: Floats) -> Floats:
+    """In half the bytes, if nothing is lost."""
+    with np.errstate(over="ignore"):
+        singles = sums.astype(np.float32)
+    return singles if (singles == sums).all() else sums
 
 
 @kernel
@@ -113,12 +125,13 @@ def look(shards: list[Examples], cases: list[Cases], probes: Records, ranges: Ra
             values, targets = read_only(shard.table.columns[column]), read_only(shard.targets)
             n_seen = _look(values, targets, own, probes[chosen], ranges, picked, finding)
             seen.append(finding.sightings[:n_seen].copy())
-    return finding._replace(sightings=np.concatenate(seen, dtype=SIGHTING))
+    return Finding(_compact(sums), _compact(ends), np.concatenate(seen, dtype=SIGHTING))
 
 
 def combine_findings(parts: list[Finding]) -> Finding:
     sums, ends, sightings = map(list, zip(*parts, strict=True))
-    return Finding(add(sums), np.maximum.reduce(ends), np.concatenate(sightings, dtype=SIGHTING))
+    seen = np.concatenate(sightings, dtype=SIGHTING)
+    return Finding(add_counts(sums), reduce(np.maximum, ends), seen)
 
 
 @kernel

@@ -13,7 +13,8 @@ from dask.sizeof import sizeof
 from hornbeam.cluster.frames import Part
 from hornbeam.cluster.parcels import concatenated
 from hornbeam.cluster.session import Cluster, Remote
-from hornbeam.cluster.shards import Shards, spread
+from hornbeam.cluster.shards import Shards
+from hornbeam.cluster.spreading import spread
 from hornbeam.data.examples import Examples
 from hornbeam.read import census, many
 from hornbeam.read.options import Reading, warn

@@ -13,7 +13,8 @@ from hornbeam.cluster.ground import ClusterGround
 from hornbeam.cluster.parcels import concatenated
 from hornbeam.cluster.polythetic import Polythetic
 from hornbeam.cluster.session import Remote, current_client, using
-from hornbeam.cluster.shards import Shards, unite
+from hornbeam.cluster.shards import Shards
+from hornbeam.cluster.spreading import unite
 from hornbeam.data.examples import Examples, gather_examples
 from hornbeam.data.schema import Schema
 from hornbeam.data.table import Categorical

@@ -46,10 +46,10 @@ class ClusterGround(Ground):
     def grow(self, policy: Policy, job: Job, weights: list[Remote[Floats]] | None = None) -> Draft:
         shards, policy = self._shards, policy._replace(quantum=self._shards.quantum)
         own = shards.bundled(weights) if weights else [None] * len(shards.bundles)
-        root = Level(
-            policy, job.steer, shards, self._bins, self._codes, shards.map(cases.at_the_root, own)
-        )
-        growth = Growth(root, job.progress)
+        at_root = shards.map(cases.at_the_root, own)
+        root = Level(policy, job.steer, shards, self._bins, self._codes, at_root, shards.unit)
+        known = shards.class_totals()[None] if len(job.steer) and not weights else None
+        growth = Growth(root, known, job.progress)
         self._last, self.notes = growth if policy.c45 else None, () if growth.exact else (_TIED,)
         return drafted(growth.finished(), placer(policy, shards.schema, self._largest_up_to))[0]
 

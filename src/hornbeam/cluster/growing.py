@@ -24,12 +24,13 @@ from hornbeam.learn.tree.layout import Policy
 from hornbeam.learn.tree.ranking import rank_columns
 from hornbeam.learn.tree.workspace import Grown
 from hornbeam.model.decision import Stakes, row_sums
-from hornbeam.model.nodes import AS_GAP, LEAF, NODE, ROUTE
+from hornbeam.model.nodes import AS_GAP, LEAF, NODE, ROUTE, WEIGHT
 from hornbeam.progress import Progress, silent
 from hornbeam.threads import Team
 
 _MOST_BYTES_OF_COUNTS = 1 << 24  # for one pass
 _CELLS_LIKE_A_NODE = 50_000  # a worker gathers and sorts as many while the client searches a node
+_NODES_LIKE_A_GATHERING = 200
 
 
 class _Parent(NamedTuple):
@@ -41,7 +42,7 @@ class _Parent(NamedTuple):
 class Growth:
     """Nodes are numbered as they are made. `top` lacks the subtrees that are in the `parcels`."""
 
-    def __init__(self, root: Level, progress: Progress) -> None:
+    def __init__(self, root: Level, totals: Floats | None, progress: Progress) -> None:
         self._root, self._progress, self.exact = root, progress, True
         self._totals: list[Floats] = []
         self._splits: dict[int, Split] = {}
@@ -49,7 +50,7 @@ class Growth:
         self._small: dict[int, Node] = {}
         self._picks: list[list[Remote[list[Pick]]]] = [[] for _ in root.cases]
         self._waiting: list[tuple[Level, list[_Parent]]] = []
-        self._grow_the_top()
+        self._grow_the_top(totals)
         sizes = {at: node.size for at, node in self._small.items()}
         self.top = self._as_grown()
         self.parcels = Parcels(root.shards, self._picks, sizes) if sizes else None
@@ -61,9 +62,9 @@ class Growth:
             self._advance(self._small[at], 0.5)
         return graft(Grown(*(each.copy() for each in self.top)), subtrees)
 
-    def _grow_the_top(self) -> None:
+    def _grow_the_top(self, known: Floats | None) -> None:
         level = self._root
-        sizes, totals = _measured(level, None)
+        sizes, totals = _measured(level, known)
         self._totals.append(totals[0])
         self._take_up(level, [([Node(0, 0, 0, level.policy.seed, sizes[0], totals[0])], None)])
         while self._waiting:
@@ -71,8 +72,10 @@ class Growth:
 
     def _descend(self, level: Level, parents: list[_Parent]) -> None:
         tests = _tests_of(level, parents)
-        level = replace(level, cases=level.shards.map(cases.send_on, level.cases, tests=tests))
-        known = not (level.regression or any(parent.split.divides for parent in parents))
+        divides = any(parent.split.divides for parent in parents)
+        moved = level.shards.map(cases.send_on, level.cases, tests=tests)
+        level = replace(level, cases=moved, unit=level.unit and not divides)
+        known = not (level.regression or divides)
         sums = np.concatenate([parent.split.children for parent in parents]) if known else None
         sizes, totals = _measured(level, sums)
         families = []
@@ -96,15 +99,14 @@ class Growth:
         ]
 
     def _take_up(self, level: Level, families: list[tuple[list[Node], Floats | None]]) -> None:
-        large: list[Node] = []
-        small: list[Node] = []
+        growing = []
         for node in (node for children, _ in families for node in children):
-            if not counted.may_split(level.policy, node.totals, node.depth):
-                self._advance(node, 1.0)
+            if counted.may_split(level.policy, node.totals, node.depth):
+                growing.append(node)
             else:
-                (small if _is_small(level, node) else large).append(node)
-        self._set_aside(level, small)
-        most = _nodes_a_pass(level)
+                self._advance(node, 1.0)
+        self._set_aside(level, _for_workers(level, growing))
+        large, most = [node for node in growing if node.id not in self._small], _nodes_a_pass(level)
         for start in range(0, len(large), most):
             nodes = large[start : start + most]
             self._search(level, nodes, _counts(level, nodes, families))
@@ -129,8 +131,9 @@ class Growth:
         if not nodes:
             return
         slots, ids = np.array([(node.slot, node.id) for node in nodes]).T
-        for picks, own in zip(self._picks, level.cases, strict=True):
-            picks.append(level.shards.cluster.submit(_pick, own, slots=slots, ids=ids))
+        picked = level.shards.cluster.map(_pick, level.cases, slots=slots, ids=ids)
+        for picks, own in zip(self._picks, picked, strict=True):
+            picks.append(own)
         for node in nodes:
             self._small[node.id] = node
             self._advance(node, 0.5)
@@ -172,21 +175,24 @@ def _tests_of(level: Level, parents: list[_Parent]) -> Tests:
 def _measured(level: Level, totals: Floats | None) -> tuple[list[int], Floats]:
     """Each node's number of cases, and its totals unless they are known."""
     cluster = level.shards.cluster
-    sizes = [cluster.submit(cases.count_cases, own) for own in level.cases]
+    sizes = [] if level.unit else cluster.map(cases.count_cases, level.cases)
     if totals is None:
         combine = partial(cases.combine_totals, regression=level.regression)
         totals = cluster.reduce(combine, level.shards.map(cases.total, level.cases))
-    return cluster.reduce(add, sizes).tolist(), totals
+    weights = totals[:, WEIGHT] if level.regression else row_sums(totals)
+    return (weights.astype(np.int64) if level.unit else cluster.reduce(add, sizes)).tolist(), totals
 
 
-def _is_small(level: Level, node: Node) -> bool:
-    """Near a limit on depth, counting costs less than gathering. But C4.5 prunes by the rows."""
-    shards, left = level.shards, min(level.policy.max_depth - node.depth, 40)
-    cheaper = (
-        node.size * len(shards.schema.names)
-        < 2**left * shards.cluster.n_threads * _CELLS_LIKE_A_NODE
-    )
-    return node.size <= shards.capacity and (cheaper or level.policy.c45)
+def _for_workers(level: Level, nodes: list[Node]) -> list[Node]:
+    """Those to finish by the local engine. Near a limit on depth, counting costs less than
+    gathering their rows, unless C4.5 will need those for pruning."""
+    shards, small = level.shards, [node for node in nodes if node.size <= level.shards.capacity]
+    if level.policy.c45 or not small:
+        return small
+    below = 2 ** min(level.policy.max_depth - small[0].depth, 40)  # nodes, at most
+    cheap = below * shards.cluster.n_threads * _CELLS_LIKE_A_NODE / len(shards.schema.names)
+    small = [node for node in small if node.size < cheap]
+    return small if below * len(small) > _NODES_LIKE_A_GATHERING else []
 
 
 def _nodes_a_pass(level: Level) -> int:

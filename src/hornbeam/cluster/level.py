@@ -11,7 +11,7 @@ from hornbeam.cluster.bins import Bins
 from hornbeam.cluster.cases import Cases
 from hornbeam.cluster.counting import Finding, Ranges
 from hornbeam.cluster.session import Remote
-from hornbeam.cluster.shards import Shards, add
+from hornbeam.cluster.shards import Shards
 from hornbeam.learn.tree.layout import SQUARED_ERROR, Policy
 from hornbeam.model.nodes import MEAN, WEIGHT
 
@@ -33,6 +33,7 @@ class Level:
     bins: Bins
     codes: list[Remote[list[Ints]]]  # by bundle
     cases: list[Remote[list[Cases]]]
+    unit: bool  # every case weighs 1
 
     @property
     def regression(self) -> bool:
@@ -55,7 +56,7 @@ class Level:
             means=means,
             offsets=self.bins.offsets,
         )
-        return self.shards.cluster.reduce(add, parts)
+        return self.shards.cluster.reduce(counting.add_counts, parts).astype(np.float64)
 
     def look(self, probes: Records, ranges: Ranges) -> list[Remote[Finding]]:
         return self.shards.map(counting.look, self.cases, probes=probes, ranges=ranges)

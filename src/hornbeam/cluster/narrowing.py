@@ -119,10 +119,10 @@ def _coarse_spans(level: Level, sums: Floats, drawn: Bools) -> Spans:
     with np.errstate(over="ignore"):
         lows = np.nextafter(np.roll(highs, 1), np.inf) + 0.0
     lows[level.bins.offsets[:-1]] = -np.inf
-    used = sums[:, 0] > 0 if level.regression else sums.any(axis=1)
-    nodes, bins = np.nonzero(used & ~np.isnan(highs) & drawn.repeat(sizes, axis=1))
-    owners = nodes * len(sizes) + np.arange(len(sizes)).repeat(sizes)[bins]
-    own = np.ascontiguousarray(sums[nodes, :, bins])
-    return Spans(
-        owners, lows[bins], highs[bins], own, np.full(len(own), np.inf), np.empty(len(own))
-    )
+    columns = np.arange(len(sizes)).repeat(sizes)
+    used = (sums[:, 0] > 0 if level.regression else sums.any(axis=1)) & ~np.isnan(highs)
+    at = np.flatnonzero(used if drawn.all() else used & drawn[:, columns])
+    owners = np.add.outer(len(sizes) * np.arange(len(sums)), columns).take(at)
+    own = np.column_stack([plane.take(at) for plane in sums.transpose(1, 0, 2)])
+    lows, highs = (np.tile(each, len(sums)).take(at) for each in (lows, highs))
+    return Spans(owners, lows, highs, own, np.full(len(own), np.inf), np.empty(len(own)))

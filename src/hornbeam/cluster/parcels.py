@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import accumulate
+from operator import itemgetter
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -48,7 +49,8 @@ class Parcels:
             parcel_of[nodes] = parcel
         starts = shards.bundled([0, *accumulate(shards.sizes)])
         packed = shards.map(_cut_out, picks, starts, parcel_of=parcel_of)
-        self._pieces = [cluster.items(packed, parcel) for parcel in range(len(self._nodes))]
+        # A task of its own takes out each piece, so that no worker is sent the others.
+        self._pieces = [cluster.map(itemgetter(at), packed) for at in range(len(self._nodes))]
 
     def each(
         self, work: Callable[[Examples, Any], T], given: Mapping[int, Any]

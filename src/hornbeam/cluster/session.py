@@ -5,12 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from operator import getitem
 from typing import Any, TypeAlias, TypeVar, cast
 
 import dask
 from dask.utils import parse_bytes
-from distributed import Client, KilledWorker, LocalCluster, get_client, wait
+from distributed import Client, KilledWorker, LocalCluster, get_client
 from distributed.client import ClosedClientError
 from distributed.comm import CommClosedError
 from distributed.system import MEMORY_LIMIT
@@ -43,6 +42,8 @@ class Cluster:
         self.client, workers = client, client.scheduler_info(n_workers=-1)["workers"]
         self.threads: dict[str, int] = {name: each["nthreads"] for name, each in workers.items()}
         memory = min((w["memory_limit"] or MEMORY_LIMIT) // w["nthreads"] for w in workers.values())
+        # Elsewhere, a firewall may let only the scheduler reach the workers.
+        self._near = client.cluster is not None and f"//{_LOOPBACK}:" in client.scheduler.address
         given = dask.config.get("hornbeam.task-memory", None)
         self.room: int = parse_bytes(given) if given else min(memory // 6, _MOST_ROOM)
 
@@ -63,16 +64,20 @@ class Cluster:
         """Send a large value once, for many tasks."""
         return self.submit(_identity, value=value)
 
-    def items(self, lists: Sequence[Remote[list[T]]], at: int) -> list[Remote[T]]:
-        """One item of each list, so that a task need not be sent the others."""
-        return list(self.client.map(getitem, lists, [at] * len(lists), pure=False))
+    def map(
+        self, work: Callable[..., T], /, *lists: Sequence[Any], **constants: Any
+    ) -> list[Remote[T]]:
+        """Like `submit` for each item of some lists, in one message."""
+        return list(self.client.map(partial(work, **constants), *lists, pure=False))
 
     def fetch(self, remotes: Sequence[Remote[T]]) -> list[T]:
-        return list(self.client.gather(list(remotes)))
+        # The last ones are let go only now. That is a message too, and Dask holds back any other,
+        # such as the next tasks, for 10 ms after it.
+        self._fetched = list(remotes)
+        return list(self.client.gather(self._fetched, direct=self._near or None))
 
     def homes(self, remotes: Sequence[Remote[T]]) -> list[str]:
-        """The worker that holds each result, once all are there."""
-        wait(remotes)
+        """The worker that holds each result; "" if none does."""
         holders = self.client.who_has(remotes)
         return [min(holders.get(each.key) or [""]) for each in cast(Sequence[Any], remotes)]
 
@@ -107,6 +112,8 @@ def using(client: Any) -> Iterator[Cluster]:
             "workers died again and again on one task, probably for lack of memory: give them "
             "more, or use smaller partitions"
         ) from None
+    except BrokenPipeError:  # of the caller's own output
+        raise
     except (*_LOST, ConnectionError):
         raise ClusterError("the scheduler has stopped, or the connection to it is lost") from None
 

@@ -134,6 +134,8 @@ def conform(
 
 
 def _relabelled(examples: Examples, classes: Sequence[Level]) -> Ints:
+    if examples.schema.classes == classes:
+        return examples.targets.astype(np.int32, copy=False)
     places = {label: at for at, label in enumerate(classes)}
     own = np.array([places[label] for label in examples.schema.classes], np.int32)
     return np.asarray(own.take(examples.targets))
