@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
-from itertools import cycle
+from itertools import cycle, product
 from pathlib import Path
 from time import perf_counter
 from typing import Any
@@ -118,11 +118,14 @@ def speed(folder: Path) -> None:
 
 def scaling(folder: Path) -> None:
     times = {}
-    for count, rows in ((1, ROWS), (2, ROWS), (2, ROWS // 5), (2, 2 * ROWS)):
+    for count, rows in ((2, ROWS // 5), *product((1, 2), (ROWS, 2 * ROWS))):
         with workers(count):
             times[count, rows] = seconds(cart, *in_memory(folder, rows))
-    one, two, few, many = times.values()
-    print_row("Two workers, and one", f"{two:.2f} s and {one:.2f} s", f"{one / two:.2f}x as fast")
+    for rows in (ROWS, 2 * ROWS):
+        one, two = times[1, rows], times[2, rows]
+        work = f"Two workers, and one, at {rows // 10**6}M"
+        print_row(work, f"{two:.2f} s and {one:.2f} s", f"{one / two:.2f}x as fast")
+    few, many = times[2, ROWS // 5], times[2, 2 * ROWS]
     print_row("20M rows, and 2M", f"{many:.2f} s and {few:.2f} s", f"{many / few:.1f}x as long")
 
 

@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     from hornbeam.present.rule_text import to_rules
     from hornbeam.read.files import read_table
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "AQClassifier",
     "BCTClassifier",

@@ -124,5 +124,5 @@ def _coarse_spans(level: Level, sums: Floats, drawn: Bools) -> Spans:
     at = np.flatnonzero(used if drawn.all() else used & drawn[:, columns])
     owners = np.add.outer(len(sizes) * np.arange(len(sums)), columns).take(at)
     own = np.column_stack([plane.take(at) for plane in sums.transpose(1, 0, 2)])
-    lows, highs = (np.tile(each, len(sums)).take(at) for each in (lows, highs))
-    return Spans(owners, lows, highs, own, np.full(len(own), np.inf), np.empty(len(own)))
+    low, high = (np.tile(each, len(sums)).take(at) for each in (lows, highs))
+    return Spans(owners, low, high, own, np.full(len(own), np.inf), np.empty(len(own)))
