@@ -33,17 +33,17 @@ LIKE_ORANGE = {
 }
 
 
-def time_r(learner: str, table: Table) -> Measurement:
+def time_r(learner: str, table: Table, once: bool = False) -> Measurement:
     """Time `c50`, `rpart-cv` or `rpart-defaults`."""
-    return with_leaves(*_time([*_r(), learner], table))
+    return with_leaves(*_time([*_r(), learner], table, once))
 
 
 def time_j48(table: Table) -> Measurement:
     return with_leaves(*_time([*_java(), "J48"], table))
 
 
-def time_jrip(table: Table) -> Measurement:
-    return with_rules(*_time([*_java(), "JRip"], table))
+def time_jrip(table: Table, once: bool = False) -> Measurement:
+    return with_rules(*_time([*_java(), "JRip"], table, once))
 
 
 def time_orange_cn2(table: Table) -> Measurement:
@@ -92,8 +92,10 @@ def _orange() -> list[str]:
     return [python, "-P", str(HERE / "fit_orange.py")]
 
 
-def _time(command: list[str], table: Table) -> tuple[float, int]:
-    seconds, size = _run(command, table, WARM_UP_ROWS, REPEATS, LONG_SECONDS)
+def _time(command: list[str], table: Table, once: bool = False) -> tuple[float, int]:
+    """`once` warms up on few rows, and repeats only a fit that takes under a second."""
+    protocol = (300, REPEATS, 1.0) if once else (WARM_UP_ROWS, REPEATS, LONG_SECONDS)
+    seconds, size = _run(command, table, *protocol)
     return float(seconds), int(size)
 
 

@@ -1,0 +1,1 @@
+"""Every learner and command, through each interface, on tables of awkward shapes."""
