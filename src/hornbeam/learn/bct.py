@@ -52,7 +52,7 @@ class BCT(TreeLearner):
 
     def run(self, job: Job) -> Fitted:
         plain = self.significance is not None or not self.prune
-        syllabus, totals = Syllabus(job, pool_rare_levels=not plain), job.examples.class_totals()
+        syllabus, totals = Syllabus(job, pooled=not plain), job.examples.class_totals()
         min_leaf = self.limit("min_samples_leaf", job.examples, trivial=1)
         habit = Habit(int(self.max_selectors), int(self.star_size), self._depth_limit(), min_leaf)
         if plain or np.count_nonzero(totals) < 2:

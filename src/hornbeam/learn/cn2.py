@@ -22,6 +22,7 @@ CRITERIA = ("m-estimate", "laplace", "entropy")
 _LONGEST = 64
 _WIDENINGS = (1, 8)  # where the best complex is chance, a wider one may be real
 _DOMINANT = 0.8  # the share at which a list leaves a class to its default
+_SLIGHT = 0.03
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,7 +64,8 @@ class CN2(RuleLearner):
             return cover_each_class(pool, pool.cases, finder_for, take_all=prune)
         weights = pool.counts(pool.cases) * pool.job.steer
         # The purest covers would all be of a dominant class, and save nothing over the default.
-        if prune and weights.max() >= _DOMINANT * weights.sum():
+        # And where every class is slight, a search for all at once sees too little of each.
+        if prune and not _SLIGHT < weights.max() / weights.sum() < _DOMINANT:
             return cover_rarest_first(pool, finder_for)
         return cover(pool, pool.cases, ANY_CLASS, finder_for(ANY_CLASS), take_all=True)
 

@@ -1,5 +1,6 @@
 """Turns a table into codes."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,8 @@ from hornbeam.data.examples import Examples
 from hornbeam.data.schema import Schema
 from hornbeam.learn.complexes.layout import Codes
 from hornbeam.threads import Team
+
+_MANY_LEVELS = 32
 
 
 class Coded(NamedTuple):
@@ -48,6 +51,18 @@ def code_table(examples: Examples, team: Team) -> Coded:
         for column, rows in zip(schema.columns, holders, strict=True)
     ]
     return Coded(schema, matrix, np.array(n_levels), holders)
+
+
+def pool_rare_levels(coded: Coded, are_rare: Callable[[Ints], Bools]) -> list[int]:
+    """In a column of many levels, the rare ones go with the gaps, as a list of them would only name
+    the rows. `are_rare` is given the column, and answers for each code. Returns those columns."""
+    pooled = []
+    for at, column in enumerate(coded.schema.columns):
+        if column.kind == "nominal" and len(column.levels) >= _MANY_LEVELS:
+            codes = coded.matrix[:, at]
+            codes *= ~are_rare(codes)[codes]
+            pooled.append(at)
+    return pooled
 
 
 def line_up(matrix: Ints, labels: Ints, seed: int) -> tuple[Ints, Bools, Ints]:

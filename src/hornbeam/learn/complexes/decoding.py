@@ -29,6 +29,14 @@ def merge_columns(complex_: Ints) -> list[Ints]:
     return list(by_column.values())
 
 
+def send_unseen_with_gaps(selector: Ints, codes: Ints) -> None:
+    """Make a set pass the levels that are not among some codes just if it passes a gap."""
+    seen = np.zeros(64 * (len(selector) - BITS), bool)
+    seen[codes] = True
+    words = np.packbits(seen, bitorder="little").view("<i8")
+    selector[BITS:] = selector[BITS:] & words | ~words * selector[GAP]
+
+
 def passing_levels(selector: Ints, n_levels: int) -> Ints:
     bits = np.unpackbits(selector[BITS:].astype("<i8").view(np.uint8), bitorder="little")
     return np.flatnonzero(bits[1 : n_levels + 1])

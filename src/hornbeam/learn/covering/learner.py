@@ -6,7 +6,8 @@ import numpy as np
 
 from hornbeam.arrays import Floats, Ints
 from hornbeam.learn import tiny
-from hornbeam.learn.complexes.decoding import decode
+from hornbeam.learn.complexes.decoding import decode, send_unseen_with_gaps
+from hornbeam.learn.complexes.layout import COLUMN
 from hornbeam.learn.covering import pruning
 from hornbeam.learn.covering.chance import shows_signal
 from hornbeam.learn.covering.gaps import route_unseen_gaps
@@ -63,7 +64,7 @@ class RuleLearner(Learner):
         return bool(verdict == target and covered.sum() >= self._least(pool))
 
     def run(self, job: Job) -> Fitted:
-        pool = gather_pool(job, self.seed())
+        pool = gather_pool(job, self.seed(), pooled=self._prunes)
         complexes, terms = self._cover(pool, prune=self._prunes), Terms(0.0, self._least(pool))
         notes: tuple[str, ...] = ()
         if self._prunes:
@@ -100,6 +101,8 @@ class RuleLearner(Learner):
         # Rules that the user asked to be few are expected to leave classes out.
         if self.max_conditions is None and (missed := never_predicted(totals, job)):
             notes += (_ALL_PRUNED, *missed) if self._prunes and not complexes else missed
+        for selector in (one for each in complexes for one in each if one[COLUMN] in pool.pooled):
+            send_unseen_with_gaps(selector, pool.coded.matrix[:, selector[COLUMN]])
         decoded = decode(pool.coded, job.examples.table, complexes)
         return Rules(
             learner=type(self).__name__,

@@ -1,14 +1,20 @@
 """The training rows as cases, and which of them a complex covers."""
 
+import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.arrays import Floats, Ints, Records
-from hornbeam.learn.complexes.coding import Coded, code_table, line_up
+from hornbeam.arrays import Bools, Floats, Ints, Records
+from hornbeam.data.examples import Examples
+from hornbeam.learn.complexes.coding import Coded, code_table, line_up, pool_rare_levels
 from hornbeam.learn.complexes.layout import CASE, Codes
 from hornbeam.learn.covering.kernels import MISS, match
 from hornbeam.learn.learner import Job
+
+_FEW_CLASSES = 8
+_ROWS_A_BIT = 8  # a level is thin if it has fewer rows for each bit of its name
 
 
 class Pool(NamedTuple):
@@ -19,6 +25,7 @@ class Pool(NamedTuple):
     codes: Codes
     cases: Records
     origins: Ints  # where each row stands among the examples
+    pooled: list[int]  # the columns whose rare levels have the code of a gap
 
     def _match(self, complex_: Ints, cases: Records, slack: int) -> tuple[Ints, Ints]:
         places, misses = np.empty(len(cases), np.int32), np.empty(len(self.coded.matrix), np.int32)
@@ -39,6 +46,12 @@ class Pool(NamedTuple):
         counts = np.bincount(cells, near["weight"], (len(complex_) + 1) * width)
         return counts[:width], counts[width:].reshape(-1, width)
 
+    @property
+    def luck(self) -> float:
+        """How often a blind guess is right, beside its rate among a few classes."""
+        counts = self.counts(self.cases) * self.job.steer
+        return min(_FEW_CLASSES * float(counts.max() / counts.sum()), 1.0)
+
     def heaviest(self, counts: Floats) -> int:
         return int((counts * self.job.steer).argmax())
 
@@ -55,12 +68,28 @@ class Pool(NamedTuple):
         return first, np.array(totals)
 
 
-def gather_pool(job: Job, seed: int) -> Pool:
+def gather_pool(job: Job, seed: int, *, pooled: bool) -> Pool:
     examples = job.examples
     coded = code_table(examples, job.team)
+    columns = pool_rare_levels(coded, partial(_thin_and_idle, examples)) if pooled else []
     order, new_row, starts = line_up(coded.matrix, examples.targets, seed)
     cases = np.empty(len(starts), CASE)
     cases["row"] = np.flatnonzero(new_row)[new_row.cumsum()[starts] - 1]
     cases["label"] = examples.targets[order[starts]]
     cases["weight"] = np.add.reduceat(examples.weights[order], starts)
-    return Pool(job, coded, coded.codes(), cases, order)
+    return Pool(job, coded, coded.codes(), cases, order, columns)
+
+
+def _thin_and_idle(examples: Examples, codes: Ints) -> Bools:
+    """The thin levels, unless their other rows foretell a row's class better than its rate does.
+
+    Within a rule's cover they have a row or two each, so some set of them fits any labels.
+    """
+    sizes, totals = np.bincount(codes, examples.weights), examples.class_totals()
+    thin = sizes < _ROWS_A_BIT * math.log2(len(sizes))
+    rows = np.flatnonzero(thin[codes] & (codes > 0))
+    codes, labels, weights = codes[rows], examples.targets[rows], examples.weights[rows]
+    cells = np.unique(codes.astype(np.int64) * len(totals) + labels, return_inverse=True)[1]
+    own, rates = np.minimum(weights, 1), totals[labels] / totals.sum()
+    foretold = (np.bincount(cells, weights)[cells] - own + rates) / (sizes[codes] - own + 1)
+    return np.asarray(thin & (weights @ np.log(foretold / rates) <= 0))

@@ -34,7 +34,7 @@ def fair_price(pool: Pool, totals: Floats) -> float:
     overall, totals = pool.counts(pool.cases) * pool.job.steer, totals * pool.job.steer
     mistakes = max(1 - totals.max(axis=1).sum() / totals.sum(), 0) * overall.sum()
     unexplained = min(mistakes / max(overall.sum() - overall.max(), 1e-9), 1)
-    return float(_LEAST_PRICE + _PRICE_OF_NOISE * math.sqrt(mistakes) * unexplained**2)
+    return float(_LEAST_PRICE + _PRICE_OF_NOISE * math.sqrt(mistakes * pool.luck) * unexplained**2)
 
 
 def prune_fully(prune: Pruner, pool: Pool, complexes: list[Ints], terms: Terms) -> list[Ints]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from hornbeam.arrays import Floats, Ints
 from hornbeam.data.table import Table
-from hornbeam.learn.complexes.decoding import decode, merge_columns
+from hornbeam.learn.complexes.decoding import decode, merge_columns, send_unseen_with_gaps
 from hornbeam.learn.complexes.layout import BITS, COLUMN, GAP, HIGH, LOW, SET, TOP
 from hornbeam.learn.polythetic.lesson import Lesson
 from hornbeam.learn.polythetic.student import Student
@@ -57,10 +57,7 @@ def _route_the_unseen(selector: Ints, codes: Ints, passed_is_heavier: bool) -> N
     if codes.all() and not bare:
         selector[GAP] = passed_is_heavier
     if selector[LOW] == SET:
-        seen = np.zeros(64 * (len(selector) - BITS), bool)
-        seen[codes] = True
-        words = np.packbits(seen, bitorder="little").view("<i8")
-        selector[BITS:] = selector[BITS:] & words | ~words * selector[GAP]
+        send_unseen_with_gaps(selector, codes)
 
 
 def _name_the_known_side(complex_: Ints) -> int:

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from hornbeam.arrays import Floats, Ints
-from hornbeam.learn.complexes.coding import Coded, code_table, line_up
+from hornbeam.learn.complexes.coding import Coded, code_table, line_up, pool_rare_levels
 from hornbeam.learn.complexes.layout import Codes
 from hornbeam.learn.folds import holds_frequencies
 from hornbeam.learn.learner import Job
 from hornbeam.learn.stakes import regrets
 
-_MANY_LEVELS, _RARE = 32, 2
+_RARE = 2  # rows of a level
 
 
 class Lesson(NamedTuple):
@@ -35,10 +35,10 @@ class Lesson(NamedTuple):
 class Syllabus:
     """A job's distinct rows, in an order that does not depend on the table's."""
 
-    def __init__(self, job: Job, *, pool_rare_levels: bool) -> None:
+    def __init__(self, job: Job, *, pooled: bool) -> None:
         examples, coded = job.examples, code_table(job.examples, job.team)
-        if pool_rare_levels:
-            _pool_rare_levels(coded, examples.weights)
+        if pooled:
+            pool_rare_levels(coded, lambda codes: np.bincount(codes, examples.weights) <= _RARE)
         self._order, _, rows = line_up(coded.matrix, examples.targets, 0)
         # Row by row in memory, since a node's search reads all columns of a few rows.
         self.coded = coded._replace(matrix=np.ascontiguousarray(coded.matrix[rows]))
@@ -75,15 +75,6 @@ class Syllabus:
         weights = lesson.observed[rows] / copies[rows]
         coded = self.coded._replace(matrix=self.coded.matrix[rows])
         return Lesson(coded, self.labels[rows], weights, weights, self.unit, lesson.costs)
-
-
-def _pool_rare_levels(coded: Coded, weights: Floats) -> None:
-    """In a column of many levels, those of a row or two go with the gaps. A list of them would
-    only name the rows."""
-    for at, column in enumerate(coded.schema.columns):
-        if column.kind == "nominal" and len(column.levels) >= _MANY_LEVELS:
-            codes = coded.matrix[:, at]
-            codes *= (np.bincount(codes, weights) > _RARE)[codes]
 
 
 def _steering_says_it_all(costs: tuple[tuple[float, ...], ...]) -> bool:
