@@ -4,17 +4,20 @@ import os
 import signal
 import subprocess
 import sys
+import time
 
 import dask
+import dask.array as da
 import dask.dataframe as dd
 import numpy as np
+import pandas as pd
 import psutil
 import pytest
-from distributed import Client
+from distributed import Client, LocalCluster
 from test_cluster_exact import rule_table
 
 import hornbeam
-from hornbeam.cluster import growing
+from hornbeam.cluster import growing, session
 from hornbeam.cluster.bundles import bundle_up
 from hornbeam.errors import ClusterError, DataError, OptionError
 
@@ -102,7 +105,8 @@ def test_a_worker_that_is_killed_changes_nothing(client, table, monkeypatch):
     assert killed[0] not in client.run(os.getpid).values()
 
 
-def test_a_dead_scheduler_is_named(table, monkeypatch, tmp_path):
+@pytest.mark.parametrize("early", [False, True])
+def test_a_dead_scheduler_is_named(table, monkeypatch, tmp_path, early):
     script = tmp_path / "serve.py"
     script.write_text(
         "from hornbeam.cluster.session import local_cluster\n"
@@ -116,6 +120,9 @@ def test_a_dead_scheduler_is_named(table, monkeypatch, tmp_path):
         client = Client(server.stdout.readline().strip(), timeout=2)
         after_first_split(monkeypatch, lambda: os.killpg(server.pid, signal.SIGKILL))
         tree, frame = hornbeam.CARTClassifier(prune=False), dd.from_pandas(table, 3)
+        if early:
+            os.killpg(server.pid, signal.SIGKILL)
+            server.wait()
         with client, pytest.raises(ClusterError, match="scheduler has stopped"):
             tree.fit(frame, "y")
 
@@ -157,3 +164,64 @@ def test_bundles_are_even_and_mostly_stay_at_home():
     found = bundle_up([10] * 10, list("aaaaaaabbb"), {"a": 1, "b": 1}, most=99)
     assert found == [("a", [0, 1, 2, 3, 4]), ("b", [7, 8, 9, 5, 6])]
     assert bundle_up([10] * 3, ["gone"] * 3, {"a": 1}, most=20) == [("a", [0, 1]), ("a", [2])]
+
+
+def tasks_left(cluster):
+    for _ in range(100):
+        if not cluster.scheduler.tasks:
+            break
+        time.sleep(0.05)
+    return list(cluster.scheduler.tasks)
+
+
+def test_a_fit_leaves_nothing_behind_and_a_failed_one_can_be_repeated(
+    cluster, client, table, tmp_path
+):
+    paths = [tmp_path / f"{at}.parquet" for at in range(2)]
+    table[:6000].to_parquet(paths[0])
+    frame, tree = dd.from_map(pd.read_parquet, paths), hornbeam.CARTClassifier(prune=False)
+    with pytest.raises(DataError, match="partition 1 cannot be read"):
+        tree.set_params(max_depth=2).fit(frame, "y", "w")
+    assert tasks_left(cluster) == []
+    table[6000:].to_parquet(paths[1])
+    assert tree.fit(frame, "y", "w").model_ == local_fit(tree, table)
+    assert tasks_left(cluster) == []
+
+
+def test_a_cluster_that_scales_by_demand_is_asked_for_a_worker(table, monkeypatch):
+    monkeypatch.setattr(session, "_WAIT_FOR_A_WORKER", 30)
+    place = {"host": "127.0.0.1", "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+    with LocalCluster(
+        n_workers=0, processes=False, protocol="tcp", dashboard_address=None, **place
+    ) as idle:
+        idle.adapt(minimum=0, maximum=1, interval="50 ms", wait_count=200)
+        with Client(idle):
+            tree = hornbeam.ID3Classifier(max_depth=1)
+            assert local_fit(tree, table) == tree.fit(dd.from_pandas(table, 2), "y", "w").model_
+
+
+def test_a_target_may_have_a_number_for_a_name_and_keeps_its_type(client, table):
+    numbered = table[["a", "b"]].assign(y=(table.y == "yes").astype("int8"))
+    numbered, tree = numbered.set_axis(range(3), axis=1), hornbeam.ID3Classifier(max_depth=2)
+    wanted = tree.fit(numbered[[0, 1]], numbered[2]).model_
+    assert tree.fit(dd.from_pandas(numbered, 3), 2).model_ == wanted
+    assert tree.classes_.dtype == np.int8
+
+
+def test_labels_in_an_array_of_objects_are_not_made_text(table):
+    frame = dd.from_pandas(table, 3)
+    y = da.from_array((table.y == "yes").to_numpy(object), 4000)
+    assert hornbeam.ID3Classifier().fit(frame[["e"]], y).classes_.tolist() == [False, True]
+
+
+def test_functions_that_collect_a_table_take_the_names_of_its_columns(table):
+    small, tree = table[::40], hornbeam.CARTClassifier(max_depth=2, prune=False)
+    named = dd.from_pandas(small, 3), "y", "w"
+    plain = small.drop(columns=["y", "w"]), small.y, small.w
+    for work in (
+        lambda given: str(hornbeam.trace(tree, *given)),
+        lambda given: tree.cost_complexity_pruning_path(*given).ccp_alphas.tolist(),
+        lambda given: hornbeam.FindS().partial_fit(*given[:2], sample_weight=given[2]).model_,
+        lambda given: str(hornbeam.compare(*given, learners=["id3"])).split("%")[0],
+    ):
+        assert work(named) == work(plain)

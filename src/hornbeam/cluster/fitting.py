@@ -46,11 +46,10 @@ def fit_frame(learner: Learner, given: Part, categorical: Categorical, regressio
     """On the user's current client. With none, this machine is all there is."""
     require_support(type(learner))
     if (client := current_client()) is None:
-        gather = partial(gather_examples, categorical=categorical, regression=regression)
-        return learner.fit(gather(*frames.collected(*given)))
+        return learner.fit(gather_examples(*given, categorical=categorical, regression=regression))
     encode = partial(survey.encode, categorical=categorical, regression=regression)
     with using(client) as cluster:
-        encoded = client.compute(frames.by_partition(encode, *given))
+        encoded = cluster.compute(frames.by_partition(encode, *given))
         return fit(
             learner, unite(cluster, encoded, [f"partition {at}" for at in range(len(encoded))])
         )

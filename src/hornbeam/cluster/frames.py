@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import dask
@@ -34,10 +35,14 @@ def collected(X: Any, y: Any, sample_weight: Any) -> Part:
     return Part(*dask.compute(*_lined_up(X, y, sample_weight)))
 
 
+def target_of(X: Any, y: Any) -> Any:
+    return _series(X, "y", y)
+
+
 def _lined_up(X: Any, y: Any, sample_weight: Any) -> list[Any]:
     given = {"y": y} | ({} if sample_weight is None else {"sample_weight": sample_weight})
     series = [_series(X, name, each) for name, each in given.items()]
-    named = [each for each in given.values() if isinstance(each, str)]
+    named = [each for each in given.values() if _is_label(each)]
     return [X.drop(columns=named) if named else X, *series]
 
 
@@ -45,13 +50,18 @@ def _work_on(work: Callable[[Part], Any], *columns: Any) -> Any:
     return work(Part(*columns))
 
 
+def _is_label(given: Any) -> bool:
+    return isinstance(given, str | Integral) and not isinstance(given, bool)
+
+
 def _series(X: Any, name: str, given: Any) -> Any:
-    if isinstance(given, str):
+    if _is_label(given):
         if given not in X.columns:
             raise DataError(f"{name} names {given!r}, which is not a column of the table")
         return X[given]
     if isinstance(given, da.Array) and given.ndim == 1:
-        given = dd.from_dask_array(given)
+        with dask.config.set({"dataframe.convert-string": False}):  # objects need not be text
+            given = dd.from_dask_array(given)
     if isinstance(given, dd.DataFrame) and len(given.columns) == 1:
         given = given[given.columns[0]]
     if not isinstance(given, dd.Series):

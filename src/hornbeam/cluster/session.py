@@ -3,9 +3,10 @@
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from typing import Any, TypeAlias, TypeVar, cast
+from weakref import WeakSet
 
 import dask
 from dask.utils import parse_bytes
@@ -35,11 +36,7 @@ class Cluster:
     """`room` is the memory that one task may use, beside what Dask keeps or spills."""
 
     def __init__(self, client: Any) -> None:
-        try:
-            client.wait_for_workers(1, timeout=_WAIT_FOR_A_WORKER)
-        except TimeoutError:
-            raise ClusterError(f"no worker joined the cluster in {_WAIT_FOR_A_WORKER} s") from None
-        self.client, workers = client, client.scheduler_info(n_workers=-1)["workers"]
+        self.client, self._remotes, workers = client, WeakSet[Any](), _workers_of(client)
         self.threads: dict[str, int] = {name: each["nthreads"] for name, each in workers.items()}
         memory = min((w["memory_limit"] or MEMORY_LIMIT) // w["nthreads"] for w in workers.values())
         # Elsewhere, a firewall may let only the scheduler reach the workers.
@@ -58,7 +55,20 @@ class Cluster:
     def submit_to(self, worker: str | None, work: Callable[..., T], remotes: Any) -> Remote[T]:
         """Another worker takes the task if that one is gone."""
         wish = {"workers": worker, "allow_other_workers": True} if worker else {}
-        return cast(Remote[T], self.client.submit(work, *remotes, pure=False, **wish))
+        return self._own([self.client.submit(work, *remotes, pure=False, **wish)])[0]
+
+    def compute(self, delayed: list[Any]) -> list[Remote[Any]]:
+        return self._own(self.client.compute(delayed))
+
+    def _own(self, remotes: list[Remote[Any]]) -> list[Remote[Any]]:
+        self._remotes.update(remotes)
+        return remotes
+
+    def close(self) -> None:
+        """Let go of all results. The client keeps a failed task's error, whose traceback would
+        keep them for good, and the same error would then answer the next attempt."""
+        for remote in list(self._remotes):
+            remote.release()
 
     def share(self, value: T) -> Remote[T]:
         """Send a large value once, for many tasks."""
@@ -68,7 +78,7 @@ class Cluster:
         self, work: Callable[..., T], /, *lists: Sequence[Any], **constants: Any
     ) -> list[Remote[T]]:
         """Like `submit` for each item of some lists, in one message."""
-        return list(self.client.map(partial(work, **constants), *lists, pure=False))
+        return self._own(self.client.map(partial(work, **constants), *lists, pure=False))
 
     def fetch(self, remotes: Sequence[Remote[T]]) -> list[T]:
         # The last ones are let go only now. That is a message too, and Dask holds back any other,
@@ -93,6 +103,18 @@ def _identity(value: T) -> T:
     return value
 
 
+def _workers_of(client: Any) -> Any:
+    """Waits for the first. A cluster that scales by demand starts none until a task is waiting."""
+    try:
+        _demand = None if client.nthreads() else client.submit(_identity, None, pure=False)
+        client.wait_for_workers(1, timeout=_WAIT_FOR_A_WORKER)
+    except TimeoutError:
+        raise ClusterError(f"no worker joined the cluster in {_WAIT_FOR_A_WORKER} s") from None
+    except OSError as error:  # Dask's plain one, when nothing answers
+        raise ConnectionError from error
+    return client.scheduler_info(n_workers=-1)["workers"]
+
+
 def current_client() -> Any:
     """The client that the user has made, or None."""
     try:
@@ -105,8 +127,9 @@ def current_client() -> Any:
 def using(client: Any) -> Iterator[Cluster]:
     """Dask's failures in the block become our own."""
     try:
-        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
-            yield Cluster(client)
+        quiet = dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"})
+        with quiet, closing(Cluster(client)) as cluster:
+            yield cluster
     except KilledWorker:
         raise ClusterError(
             "workers died again and again on one task, probably for lack of memory: give them "

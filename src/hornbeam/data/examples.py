@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hornbeam.arrays import Array, Bools, Floats, Ints
-from hornbeam.data.frames import open_frame, open_series
+from hornbeam.data.frames import is_dask, open_frame, open_series
 from hornbeam.data.schema import Level, Schema
 from hornbeam.data.table import Categorical, Table, learn_table
 from hornbeam.data.values import (
@@ -60,6 +60,10 @@ def gather_examples(
     categorical: Categorical = None,
     regression: bool = False,
 ) -> Examples:
+    if is_dask(data):
+        from hornbeam.cluster.frames import collected  # a layer above, so only on demand
+
+        data, target, sample_weight = collected(data, target, sample_weight)
     frame = open_frame(data)
     if frame.n_rows == 0:
         raise DataError("the table has no rows to learn from")

@@ -31,7 +31,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from a dataframe, an array or lists, with text and gaps as they are."""
         if is_dask(X):
-            return self._adopt(self._fit_partitions(X, y, sample_weight), y)
+            from hornbeam.cluster.frames import target_of
+
+            return self._adopt(self._fit_partitions(X, y, sample_weight), target_of(X, y))
         y = as_series(y)
         learner, examples = self._task(X, y, sample_weight)
         return self._adopt(learner.fit(examples), y)
