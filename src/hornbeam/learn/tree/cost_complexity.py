@@ -4,7 +4,7 @@ import numpy as np
 
 from hornbeam.arrays import Floats, Ints, Records
 from hornbeam.jit import inline, kernel
-from hornbeam.learn.tree.draft import Draft
+from hornbeam.learn.tree.draft import Draft, rounded
 from hornbeam.model.nodes import LEAF
 
 _NONE = -1
@@ -12,13 +12,9 @@ _NONE = -1
 
 def collapse_points(draft: Draft, risks: Floats) -> Floats:
     """For each node, the alpha from which it is no longer a test. Never above its parent's."""
-    saved = risks - draft.below(risks)
-    saved[saved <= 1e-12 * risks] = 0
-    alphas = np.zeros(len(risks))
+    saved, alphas = draft.savings(risks), np.zeros(len(risks))
     _weakest_links(draft.nodes, saved, np.empty(len(risks)), alphas, np.empty((3, len(risks)), int))
-    fraction, exponent = np.frexp(alphas)
-    rounded = np.rint(fraction * 2**36)  # so that links that tie go together
-    return np.asarray(np.ldexp(rounded, exponent - 36))
+    return rounded(alphas)
 
 
 def sequence(draft: Draft, alphas: Floats) -> tuple[Floats, Ints]:

@@ -34,6 +34,12 @@ class Draft(NamedTuple):
         """For each node, the sum over its children."""
         return np.bincount(self.nodes["parent"][1:], amounts[1:], len(amounts))
 
+    def savings(self, risks: Floats) -> Floats:
+        """For each node, its risk less its children's; 0 if that is mere rounding."""
+        saved = risks - self.below(risks)
+        saved[saved <= 1e-12 * risks] = 0
+        return saved
+
     def at_leaves(self, amounts: Floats) -> Floats:
         """For each node, the sum of the rows of `amounts` over the leaves under it."""
         sums = amounts * ~self.tests[:, None]
@@ -112,9 +118,15 @@ def _sum_upward(nodes: Records, sums: Floats) -> None:
             sums[nodes[at].parent, column] += sums[at, column]
 
 
+def rounded(amounts: Floats) -> Floats:
+    """So that those that tie are equal, in whatever order their terms were added."""
+    fraction, exponent = np.frexp(amounts)
+    return np.asarray(np.ldexp(np.rint(fraction * 2**36), exponent - 36))
+
+
 def best_first(draft: Draft, impurities: Floats, max_conditions: int) -> Draft:
     """The tree that taking the test of greatest gain, while it fits the budget, would build."""
-    gains, tests = impurities - draft.below(impurities), draft.tests
+    gains, tests = rounded(draft.savings(impurities)), draft.tests
     kept, frontier = np.zeros(len(gains), bool), [(0.0, 0)] if tests[0] else []
     while frontier and max_conditions:
         _, at = heapq.heappop(frontier)
