@@ -78,6 +78,7 @@ def random_case(seed, learner):
 @pytest.fixture(autouse=True)
 def _many_rounds_and_passes(monkeypatch):
     monkeypatch.setattr(narrowing, "_SUMS_A_ROUND", 40)
+    monkeypatch.setattr(narrowing, "_MOST_DIVIDED", 200)
     monkeypatch.setattr(growing, "_MOST_BYTES_OF_COUNTS", 60_000)
     monkeypatch.setattr("hornbeam.cluster.bins._MOST_BINS", 24)
 
@@ -273,3 +274,27 @@ def test_the_estimate_holds_out_the_same_rows(learner, capacity):
     found = fitting.estimate(tree._options(X, y), shards_of(tree, X, y * 1, None, capacity, [5000]))
     assert found[:4] == pytest.approx(wanted[:4])
     assert found.classes(tree.fit(X, y * 1).model_.schema) == wanted.classes(tree.model_.schema)
+
+
+@pytest.mark.parametrize("learner", ["gini", "id3", "regression"])
+def test_the_client_does_not_hold_every_value_when_all_cuts_tie(learner, monkeypatch):
+    """In matched pairs, each value comes once with each class."""
+    bound, held = narrowing.Narrowing.bound, []
+
+    def watched(self):
+        held.append(len(self.spans.owners))
+        bound(self)
+
+    monkeypatch.setattr(narrowing.Narrowing, "bound", watched)
+    monkeypatch.setattr(narrowing, "_MOST_DIVIDED", 40)
+    X = pd.DataFrame({"a": np.random.default_rng(0).normal(size=10_000).repeat(2)})
+    y, tree = np.arange(len(X)) % 2, make_estimator(learner, max_depth=1)
+    assert_same_tree(spread_fit(tree, X, y, capacity=100), tree.fit(X, y).model_)
+    assert max(held) < 1000
+
+
+@pytest.mark.parametrize("most", range(3, 12))
+def test_rounding_does_not_choose_among_tests_that_tie_for_the_last_leaves(most):
+    X, y = pd.DataFrame({"a": np.arange(24)}), np.arange(24) * 0.1 + 1 / 3
+    tree = hornbeam.CARTRegressor(prune=False, max_leaf_nodes=most)
+    assert_same_tree(spread_fit(tree, X, y, capacity=2), tree.fit(X, y).model_)

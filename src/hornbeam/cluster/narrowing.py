@@ -13,6 +13,8 @@ from hornbeam.model.decision import row_sums
 # A round asks for about this many sums. It lists the cases if they are as few, or few in a span.
 _SUMS_A_ROUND, _FEW_CASES = 100_000, 16
 _FEWEST_PIECES, _MOST_PIECES = 8, 1024
+# Where many cuts tie, spans with so many sums are divided at once, and the others wait their turn.
+_MOST_DIVIDED = 200_000
 
 
 class Narrowing:
@@ -36,6 +38,8 @@ class Narrowing:
     def narrow(self, slack: Floats, least: Floats | float = -np.inf) -> None:
         """Find every cut that is within a slack both of the best among rivals and of `least`."""
         while True:
+            if self.spans.sums.size > _MOST_DIVIDED:
+                _forget_later_ties(self.spans)
             ceilings, rivals = self.spans.ceilings, self._rivals[self.spans.owners]
             live = (ceilings >= (np.maximum(self.best, least) - slack)[rivals]) & (
                 ceilings > -np.inf
@@ -44,7 +48,7 @@ class Narrowing:
             vague = np.flatnonzero(live & (self.spans.lows < self.spans.highs))
             if len(vague) == 0:
                 return
-            self._divide(vague)
+            self._divide(vague[: _MOST_DIVIDED // self.gaps.shape[1] + 1])
             self.bound()
 
     def cases_in(self, at: Ints) -> Floats:
@@ -104,6 +108,13 @@ class Narrowing:
             spans.ceilings[parents],
             np.empty(len(parents)),
         ).take(parents.argsort(kind="stable"))
+
+
+def _forget_later_ties(spans: Spans) -> None:
+    """A cut must beat every earlier one of its column. A single value matters only beside such."""
+    ranks = np.unique(spans.gains, return_inverse=True)[1] + spans.owners * len(spans.owners)
+    leads = np.diff(np.maximum.accumulate(ranks), prepend=-1) > 0
+    spans.ceilings[(spans.lows == spans.highs) & ~leads & ~np.roll(leads, 1)] = -np.inf
 
 
 def _pieces(n_cases: Floats, budget: int) -> Ints:
