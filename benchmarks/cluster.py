@@ -28,7 +28,7 @@ from benchmarks.timing import REPEATS
 from hornbeam.cluster.session import local_cluster
 
 ROWS, PARTITIONS = 10_000_000, 10
-WORKER_MEMORY, SMALL_PARTITION = 10**9, 250_000
+WORKER_MEMORY, SMALL_PARTITION, SPILLED_DEPTH = 10**9, 250_000, 3
 
 
 def save_table(folder: Path) -> None:
@@ -155,7 +155,7 @@ def memory(folder: Path) -> None:
             cart(warm_up.drop(columns="y"), warm_up["y"])
             frame, began = table(folder, rows, SMALL_PARTITION), perf_counter()
             with resident_sizes() as sizes:
-                cart(frame.drop(columns="y"), frame["y"])
+                cart(frame.drop(columns="y"), frame["y"], SPILLED_DEPTH)
             taken = f"{perf_counter() - began:.0f} s"
         work = f"{rows / 1e6:.0f}M rows, {times}x the workers' memory"
         print_row(

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.arrays import Bools, Floats, Ints
+from hornbeam.arrays import Array, Bools, Floats, Ints
 from hornbeam.cluster.shards import Shards
 from hornbeam.data.examples import Examples
 from hornbeam.jit import inline, kernel, unsigned
@@ -25,6 +25,13 @@ class Bins(NamedTuple):
 
     def of(self, column: int) -> slice:
         return slice(self.offsets[column], self.offsets[column + 1])
+
+
+class Coded(NamedTuple):
+    """All that counting needs of a shard, which can therefore stay on disk meanwhile."""
+
+    codes: Ints  # each cell's bin, row by row
+    targets: Array
 
 
 def choose_bins(shards: Shards) -> Bins:
@@ -63,8 +70,7 @@ def _highs(sample: Floats, n_bins: int) -> Floats:
     return np.append(np.unique(np.concatenate([highs, below, [np.inf]])), np.nan)
 
 
-def code(shards: list[Examples], bins: Bins) -> list[Ints]:
-    """Each cell's bin, row by row."""
+def code(shards: list[Examples], bins: Bins) -> list[Coded]:
     dtype = np.uint8 if np.diff(bins.offsets).max() <= 256 else np.uint32
     ordered = np.flatnonzero(~bins.nominal).tolist()
     guides = {at: _guide(bins.highs[bins.of(at)][:-1]) for at in ordered}
@@ -80,7 +86,7 @@ def code(shards: list[Examples], bins: Bins) -> list[Ints]:
                 else:
                     block[at, : len(values)] = np.fmin(values, len(shard.schema.columns[at].levels))
             _transpose(block, codes[start : start + _BLOCK])
-    return found
+    return [Coded(codes, shard.targets.copy()) for shard, codes in zip(shards, found, strict=True)]
 
 
 def read_only(values: Floats) -> Floats:

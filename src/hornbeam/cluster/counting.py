@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from hornbeam.arrays import Array, Floats, Ints, Records
-from hornbeam.cluster.bins import read_only
+from hornbeam.cluster.bins import Coded, read_only
 from hornbeam.cluster.cases import Cases
 from hornbeam.cluster.shards import add
 from hornbeam.data.examples import Examples
+from hornbeam.data.schema import Schema
 from hornbeam.data.table import group_positions
 from hornbeam.jit import inline, kernel, prefetch, unsigned
 from hornbeam.learn.tree.layout import record
@@ -46,22 +47,17 @@ class _Picked(NamedTuple):
     ranges: Ints
 
 
-def width_of(shard: Examples) -> int:
-    return len(shard.schema.classes) or 3
+def width_of(schema: Schema) -> int:
+    return len(schema.classes) or 3
 
 
 def count(
-    shards: list[Examples],
-    codes: list[Ints],
-    cases: list[Cases],
-    slots: Ints,
-    means: Floats,
-    offsets: Ints,
+    coded: list[Coded], cases: list[Cases], slots: Ints, means: Floats, offsets: Ints, width: int
 ) -> Floats:
     """By node, sum and bin. Each mean is NaN unless this is regression."""
-    sums = np.zeros((len(slots), width_of(shards[0]), offsets[-1]))
-    for shard, coded, own in zip(shards, codes, cases, strict=True):
-        _count(coded, read_only(shard.targets), own, slots, means, offsets.astype(np.uint64), sums)
+    sums = np.zeros((len(slots), width, offsets[-1]))
+    for (codes, targets), own in zip(coded, cases, strict=True):
+        _count(codes, read_only(targets), own, slots, means, offsets.astype(np.uint64), sums)
     return _compact(sums)
 
 
@@ -116,7 +112,7 @@ def _add_row(sums: Floats, offsets: Ints, codes: Ints, amount: float) -> None:
 
 def look(shards: list[Examples], cases: list[Cases], probes: Records, ranges: Ranges) -> Finding:
     n_pieces, most = ranges.firsts[-1], max(len(own.rows) for own in cases) + 1
-    sums, ends = np.zeros((n_pieces, width_of(shards[0]))), np.full((n_pieces, 2), -np.inf)
+    sums, ends = np.zeros((n_pieces, width_of(shards[0].schema))), np.full((n_pieces, 2), -np.inf)
     finding = Finding(sums, ends, np.empty(most, SIGHTING))
     picked = _Picked(np.empty(_BLOCK, np.int64), np.empty(_BLOCK), np.empty(_BLOCK, np.int64))
     seen, by_column = [np.empty(0, SIGHTING)], group_positions(probes["column"])

@@ -1,13 +1,14 @@
 """The client's view of some nodes that are searched together, and of what workers count there."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from hornbeam.arrays import Floats, Ints, Records
+from hornbeam.arrays import Floats, Records
 from hornbeam.cluster import counting
-from hornbeam.cluster.bins import Bins
+from hornbeam.cluster.bins import Bins, Coded
 from hornbeam.cluster.cases import Cases
 from hornbeam.cluster.counting import Finding, Ranges
 from hornbeam.cluster.session import Remote
@@ -31,7 +32,7 @@ class Level:
     steer: Floats
     shards: Shards
     bins: Bins
-    codes: list[Remote[list[Ints]]]  # by bundle
+    codes: list[Remote[list[Coded]]]  # by bundle
     cases: list[Remote[list[Cases]]]
     unit: bool  # every case weighs 1
 
@@ -48,14 +49,12 @@ class Level:
     def count(self, nodes: list[Node]) -> Floats:
         """By node, sum and bin."""
         slots, means = np.array([node.slot for node in nodes]), np.array([*map(self.mean, nodes)])
-        parts = self.shards.map(
-            counting.count,
-            self.codes,
-            self.cases,
-            slots=slots,
-            means=means,
-            offsets=self.bins.offsets,
-        )
+        shape: dict[str, Any] = {
+            "offsets": self.bins.offsets,
+            "width": counting.width_of(self.shards.schema),
+        }
+        count = partial(counting.count, slots=slots, means=means, **shape)
+        parts = self.shards.cluster.map(count, self.codes, self.cases)
         return self.shards.cluster.reduce(counting.add_counts, parts).astype(np.float64)
 
     def look(self, probes: Records, ranges: Ranges) -> list[Remote[Finding]]:

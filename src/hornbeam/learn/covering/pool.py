@@ -13,7 +13,6 @@ from hornbeam.learn.complexes.layout import CASE, Codes
 from hornbeam.learn.covering.kernels import MISS, match
 from hornbeam.learn.learner import Job
 
-_FEW_CLASSES = 8
 _ROWS_A_BIT = 8  # a level is thin if it has fewer rows for each bit of its name
 
 
@@ -45,12 +44,6 @@ class Pool(NamedTuple):
         cells = np.maximum(misses[near["row"]] - MISS + 1, 0) * width + near["label"]
         counts = np.bincount(cells, near["weight"], (len(complex_) + 1) * width)
         return counts[:width], counts[width:].reshape(-1, width)
-
-    @property
-    def luck(self) -> float:
-        """How often a blind guess is right, beside its rate among a few classes."""
-        counts = self.counts(self.cases) * self.job.steer
-        return min(_FEW_CLASSES * float(counts.max() / counts.sum()), 1.0)
 
     def heaviest(self, counts: Floats) -> int:
         return int((counts * self.job.steer).argmax())

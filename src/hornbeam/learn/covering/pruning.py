@@ -14,6 +14,7 @@ from hornbeam.learn.stakes import regrets
 _LEAST_PRICE = 0.5
 _PRICE_OF_NOISE = 0.4
 _PRICE_RISE = 1.25
+_FEW_CLASSES = 8
 
 
 class Terms(NamedTuple):
@@ -34,7 +35,8 @@ def fair_price(pool: Pool, totals: Floats) -> float:
     overall, totals = pool.counts(pool.cases) * pool.job.steer, totals * pool.job.steer
     mistakes = max(1 - totals.max(axis=1).sum() / totals.sum(), 0) * overall.sum()
     unexplained = min(mistakes / max(overall.sum() - overall.max(), 1e-9), 1)
-    return float(_LEAST_PRICE + _PRICE_OF_NOISE * math.sqrt(mistakes * pool.luck) * unexplained**2)
+    luck = min(_FEW_CLASSES * overall.max() / overall.sum(), 1)  # less among many classes
+    return float(_LEAST_PRICE + _PRICE_OF_NOISE * luck * math.sqrt(mistakes) * unexplained**2)
 
 
 def prune_fully(prune: Pruner, pool: Pool, complexes: list[Ints], terms: Terms) -> list[Ints]:
