@@ -50,8 +50,25 @@ class _Saved(_Header, forbid_unknown_fields=True):
     negatives: list[SavedNegative] | None = None  # and a version space these too
 
 
+def unwrap(fitted: Any) -> tuple[list[Any], Any]:
+    """The transformers and the last estimator, through any scikit-learn searches and pipelines."""
+    if hasattr(fitted, "best_estimator_"):
+        return unwrap(fitted.best_estimator_)
+    if not hasattr(fitted, "named_steps"):
+        return [], fitted
+    *first, last = (step for _, step in fitted.steps)
+    inner, last = unwrap(last)
+    return [step for step in first if step not in (None, "passthrough")] + inner, last
+
+
 def model_of(fitted: Any) -> Model:
-    """Functions take a model or the estimator that holds one."""
+    """Functions take a model, the estimator that holds one, or a search that found it."""
+    transformers, fitted = unwrap(fitted)
+    if transformers:
+        raise HornbeamError(
+            "only to_onnx takes a pipeline that transforms its columns. Give its last step, "
+            "pipeline[-1], whose columns are those of pipeline[:-1].transform(X)"
+        )
     model = getattr(fitted, "model_", fitted)
     if not isinstance(model, Model):
         raise HornbeamError(f"expected a model or a fitted estimator, not this {type(fitted)}")
