@@ -71,7 +71,10 @@ def sql_runner(model: Model, dialect: str) -> Runner:
     from hornbeam.export.sql import to_sql
 
     if dialect not in ("duckdb", "sqlite"):
-        raise HornbeamError(f"--check runs duckdb and sqlite, and has no {dialect} server at hand")
+        raise HornbeamError(
+            f"--check runs duckdb and sqlite, and has no {dialect} server at hand. Check with "
+            f"--dialect sqlite, which tests the same conditions, and export {dialect} without it"
+        )
     query = to_sql(model, "data", dialect)
 
     def run(rows: pl.DataFrame) -> list[Any]:

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from importlib.util import find_spec
-from itertools import count
 from typing import Any
 
 import numpy as np
@@ -11,15 +10,14 @@ from hornbeam.arrays import Array
 from hornbeam.data.schema import Column, Schema
 from hornbeam.errors import HornbeamError
 from hornbeam.export.forms import Form, Sum, lower
+from hornbeam.export.graph import BOOL, DOUBLE, INT, Graph
 from hornbeam.export.names import has_text, level_texts, unused
 from hornbeam.export.program import Program, Step
 from hornbeam.model.base import Model
-from hornbeam.model.file import model_of
+from hornbeam.model.file import model_of, unwrap
 
 with suppress(ImportError):  # `from hornbeam import *` must work without the extra
-    from onnx import helper, numpy_helper
-
-_INT, _BOOL, _DOUBLE = 7, 9, 11  # TensorProto's codes
+    from onnx import helper
 
 
 def input_type(column: Column) -> type:
@@ -36,20 +34,18 @@ def input_names(schema: Schema) -> list[str]:
 
 def to_onnx(model: Any) -> Any:
     """An `onnx.ModelProto` with a vector of input for each column, under its name. Its outputs are
-    `prediction` and, for classes, `probabilities`."""
+    `prediction` and, for classes, `probabilities`. A pipeline's first steps are exported too."""
     if find_spec("onnx") is None:
         raise HornbeamError("ONNX needs Hornbeam's onnx extra, or: pip install onnx")
-    model = model_of(model)
-    names = input_names(model.schema)
-    graph = _Graph("hornbeam" + "_" * max(map(len, names)))
-    inputs = [
-        helper.make_tensor_value_info(name, _type(input_type(column)), ["rows"])
-        for name, column in zip(names, model.schema.columns, strict=True)
-    ]
+    transformers, last = unwrap(model)
+    model = model_of(last)
     used, form = model.used_columns or [0], lower(model)
+    graph, types, values = _start(transformers, model.schema, used)
+    names = list(types)
+    inputs = [helper.make_tensor_value_info(name, _type(types[name]), ["rows"]) for name in names]
     columns = [
-        graph.op("Unsqueeze", _encoded(graph, names[at], model.schema.columns[at]), [1])
-        for at in used
+        graph.op("Unsqueeze", _encoded(graph, value, model.schema.columns[at]), [1])
+        for at, value in zip(used, values, strict=True)
     ]
     program = Program(model.schema, form, len(model.verdicts))
     ends, shares = _walk(graph, program, graph.op("Concat", *columns, axis=1), used)
@@ -62,64 +58,45 @@ def to_onnx(model: Any) -> Any:
     return helper.make_model(whole, opset_imports=opsets, ir_version=8, producer_name="hornbeam")
 
 
+def _start(
+    transformers: list[Any], schema: Schema, used: list[int]
+) -> tuple[Graph, dict[str, type], list[str]]:
+    """A graph, the type of each of its inputs, and the value in it of each used column."""
+    kinds = [input_type(column) for column in schema.columns]
+    if transformers:
+        from hornbeam.export.onnx_pipeline import prepare  # late: it brings SciPy
+
+        return prepare(transformers, kinds, used)
+    names = input_names(schema)
+    return Graph.beside(names), dict(zip(names, kinds, strict=True)), [names[at] for at in used]
+
+
 def _type(dtype: Any) -> int:
     return int(helper.np_dtype_to_tensor_dtype(np.dtype(dtype)))
 
 
-class _Graph:
-    def __init__(self, prefix: str, outer: "_Graph | None" = None) -> None:
-        self.prefix, self._numbers = prefix, count()
-        self.nodes: list[Any] = []
-        self.constants: list[Any] = outer.constants if outer else []
-
-    def name(self) -> str:
-        return f"{self.prefix}{next(self._numbers)}"
-
-    def op(self, kind: str, *inputs: Any, **attributes: Any) -> str:
-        """An input is the name of a value, or else a constant."""
-        names = [each if isinstance(each, str) else self.constant(each) for each in inputs]
-        self.nodes.append(helper.make_node(kind, names, [name := self.name()], **attributes))
-        return name
-
-    def constant(self, value: Any) -> str:
-        self.constants.append(numpy_helper.from_array(np.asarray(value), name := self.name()))
-        return name
-
-
-def _encoded(graph: _Graph, name: str, column: Column) -> str:
+def _encoded(graph: Graph, name: str, column: Column) -> str:
     """Doubles as the model encodes them: a level's place, or NaN for a gap or unseen value."""
     places = np.append(np.arange(len(column.levels), dtype=np.float64), np.nan)
     if input_type(column) is object:
         keys = {text: at for at, texts in enumerate(level_texts(column)) for text in texts}
-        found = graph.op(
-            "LabelEncoder",
-            name,
-            domain="ai.onnx.ml",
-            keys_strings=list(keys),
-            values_int64s=list(keys.values()),
-            default_int64=len(column.levels),
-        )
-        return graph.op("Gather", places, found)
-    value = graph.op("Cast", name, to=_DOUBLE)
+        return graph.op("Gather", places, graph.place(name, keys, len(column.levels)))
+    value = graph.op("Cast", name, to=DOUBLE)
     if not column.has_levels:
         return graph.op("Floor", value) if column.kind == "date" else value
-    same = graph.op(
-        "Equal", graph.op("Unsqueeze", value, [1]), np.array([*column.levels, np.nan], np.float64)
-    )
-    scores = graph.op("Add", graph.op("Cast", same, to=_DOUBLE), np.isnan(places) / 2)
-    return graph.op("Gather", places, graph.op("ArgMax", scores, axis=1, keepdims=0))
+    return graph.op("Gather", places, graph.position(value, column.levels))
 
 
-def _walk(graph: _Graph, program: Program, cells: str, used: list[int]) -> tuple[str, str]:
+def _walk(graph: Graph, program: Program, cells: str, used: list[int]) -> tuple[str, str]:
     """Take steps until every row is at an end. Returns the ends and weights, rows x starts."""
     table = dict(zip(Step._fields, map(np.array, zip(*program.steps, strict=True)), strict=True))
     table["column"] = np.searchsorted(used, table["column"])
-    body = _Graph(f"{graph.prefix}step", graph)
+    body = Graph(f"{graph.prefix}step", graph)
     turn, going, at, weight = (body.name() for _ in range(4))
     step = {field: body.op("Gather", values, at) for field, values in table.items()}
     value = body.op("GatherElements", cells, step["column"], axis=1)
     gap, no_set = body.op("IsNaN", value), body.op("Less", step["levels"], 0)
-    level = body.op("Cast", body.op("Where", body.op("Or", gap, no_set), 0.0, value), to=_INT)
+    level = body.op("Cast", body.op("Where", body.op("Or", gap, no_set), 0.0, value), to=INT)
     member = body.op(
         "Gather", program.levels, body.op("Add", body.op("Max", step["levels"], 0), level)
     )
@@ -142,12 +119,12 @@ def _walk(graph: _Graph, program: Program, cells: str, used: list[int]) -> tuple
         body.nodes,
         "step",
         [
-            info(turn, _INT, []),
-            info(going, _BOOL, []),
-            info(at, _INT, grid),
-            info(weight, _DOUBLE, grid),
+            info(turn, INT, []),
+            info(going, BOOL, []),
+            info(at, INT, grid),
+            info(weight, DOUBLE, grid),
         ],
-        [info(more, _BOOL, []), info(after, _INT, grid), info(left, _DOUBLE, grid)],
+        [info(more, BOOL, []), info(after, INT, grid), info(left, DOUBLE, grid)],
     )
     shape = graph.op("Concat", graph.op("Shape", cells, end=1), [len(program.starts)], axis=0)
     starts = [graph.op("Expand", first, shape) for first in (program.starts, [1.0])]
@@ -158,11 +135,11 @@ def _walk(graph: _Graph, program: Program, cells: str, used: list[int]) -> tuple
 
 
 def _outputs(
-    graph: _Graph, model: Model, form: Form, ends: str, shares: str
+    graph: Graph, model: Model, form: Form, ends: str, shares: str
 ) -> dict[str, tuple[str, int, list[Any]]]:
     answers: Array = model.classes if model.schema.classes else model.verdicts
     if isinstance(form, Sum):
-        met = graph.op("Cast", graph.op("Less", ends, len(form.terms)), to=_DOUBLE)
+        met = graph.op("Cast", graph.op("Less", ends, len(form.terms)), to=DOUBLE)
         weights = graph.op("Mul", shares, met)
         sums = _sum(graph, form, weights)
         rates = graph.op("Div", sums, graph.op("ReduceSum", sums, [1]))
@@ -174,11 +151,11 @@ def _outputs(
     answers = np.array(list(map(str, answers)), object) if answers.dtype == object else answers
     outputs = {"prediction": (graph.op("Gather", answers, chosen), _type(answers.dtype), ["rows"])}
     return outputs | (
-        {"probabilities": (rates, _DOUBLE, ["rows", len(model.classes)])} if rates else {}
+        {"probabilities": (rates, DOUBLE, ["rows", len(model.classes)])} if rates else {}
     )
 
 
-def _sum(graph: _Graph, form: Sum, weights: str) -> str:
+def _sum(graph: Graph, form: Sum, weights: str) -> str:
     vectors = np.array([vector for _, vector in form.terms])
     sums = graph.op("Add", graph.op("MatMul", weights, vectors), form.base)
     if form.otherwise is None:
