@@ -169,6 +169,10 @@ def learner_options(
     ccp_alpha: Annotated[float | None, _option("CART", "Prune as scikit-learn does.")] = None,
     max_leaf_nodes: Annotated[int | None, _option("CART", "Grow best first, to this size.")] = None,
     min_samples_split: Annotated[str | None, _option("CART", "The least rows to split.")] = None,
+    min_weight_fraction_leaf: Annotated[
+        float | None, _option("CART", "A leaf's least share of the weight.")
+    ] = None,
+    min_impurity_decrease: Annotated[float | None, _option("CART", "A test's least gain.")] = None,
     max_features: Annotated[str | None, _option("CART", "Columns drawn at each node.")] = None,
     confidence: Annotated[str | None, _option("C4.5", "Lower prunes more: 0.25, or none.")] = None,
     subtree_raising: Annotated[bool | None, _option("C4.5", "On by default.")] = None,

@@ -159,7 +159,8 @@ class CARTClassifier(TreeClassifier, _CARTEstimator):
         although the columns clearly predict a rare class.
     standard_errors : keep the smallest tree whose loss is within this many of the least.
     ccp_alpha : prune by impurity as scikit-learn does, instead of cross-validating.
-    max_leaf_nodes, min_samples_split, max_features : as in scikit-learn.
+    max_leaf_nodes, min_samples_split, min_weight_fraction_leaf, min_impurity_decrease,
+    max_features : as in scikit-learn.
     random_state : seeds the folds and the draw of `max_features`.
 
     The other parameters are those of `ID3Classifier`.
@@ -180,6 +181,8 @@ class CARTClassifier(TreeClassifier, _CARTEstimator):
         max_leaf_nodes: int | None = None,
         min_samples_leaf: float = CART.min_samples_leaf,
         min_samples_split: float = CART.min_samples_split,
+        min_weight_fraction_leaf: float = CART.min_weight_fraction_leaf,
+        min_impurity_decrease: float = CART.min_impurity_decrease,
         max_features: float | str | None = None,
         class_weight: Any = None,
         costs: Any = None,
@@ -206,6 +209,8 @@ class CARTRegressor(Regressor, _CARTEstimator):
         max_leaf_nodes: int | None = None,
         min_samples_leaf: float = CART.min_samples_leaf,
         min_samples_split: float = CART.min_samples_split,
+        min_weight_fraction_leaf: float = CART.min_weight_fraction_leaf,
+        min_impurity_decrease: float = CART.min_impurity_decrease,
         max_features: float | str | None = None,
         n_jobs: int | None = None,
         random_state: Any = 0,

@@ -25,8 +25,10 @@ from hornbeam.learn.tree.layout import (
     UNLIMITED,
     Policy,
 )
+from hornbeam.learn.tree.recording import record_cuts
 from hornbeam.learn.tree.sizing import Ladder, Loss, PruningPath
 from hornbeam.learn.tree_learner import TreeLearner, keep_best
+from hornbeam.model.nodes import WEIGHT
 from hornbeam.progress import silent
 
 _CRITERIA = {"gini": GINI, "entropy": ENTROPY, "log_loss": ENTROPY, "squared_error": SQUARED_ERROR}
@@ -43,6 +45,8 @@ _SIZED_BY_LOG_LOSS = (
 class CART(TreeLearner):
     criterion: str = "gini"
     min_samples_split: float = 2
+    min_weight_fraction_leaf: float = 0.0
+    min_impurity_decrease: float = 0.0
     max_leaf_nodes: int | None = None
     max_features: float | str | None = None
     ccp_alpha: float | None = None
@@ -55,6 +59,8 @@ class CART(TreeLearner):
         self._one_of("criterion", _CRITERIA)
         self._one_of("sizing", ("auto", "errors", "log_loss"))
         self._rows("min_samples_split", least=2)
+        self._number("min_weight_fraction_leaf", 0, 0.5)
+        self._number("min_impurity_decrease", 0, math.inf)
         self._whole("max_leaf_nodes", least=1)
         self._number("ccp_alpha", 0, math.inf, optional=True)
         self._number("standard_errors", 0, 100)
@@ -89,9 +95,20 @@ class CART(TreeLearner):
         return Fitted(model, policy.criterion, path)
 
     def _limited(self, draft: Draft, job: Job) -> Draft:
+        if self.min_impurity_decrease:
+            draft = self._with_enough_gain(draft, job)
         if self.max_leaf_nodes is None:
             return draft
         return keep_best(draft, _CRITERIA[self.criterion], job, self.max_leaf_nodes - 1)
+
+    def _with_enough_gain(self, draft: Draft, job: Job) -> Draft:
+        impurity = impurities(draft.totals, _CRITERIA[self.criterion], job.steer)
+        weight = draft.totals[0] @ job.steer if len(job.steer) else draft.totals[0, WEIGHT]
+        gains = (impurity - draft.below(impurity)) / weight
+        kept = draft.keeping(gains >= self.min_impurity_decrease * (1 - 1e-12))
+        title = f"Keep the tests that lower the impurity by {self.min_impurity_decrease} or more"
+        record_cuts(job, title, draft, kept, {"decrease": gains})
+        return kept
 
     def _sized(
         self, policy: Policy, job: Job, ground: Ground
@@ -141,10 +158,11 @@ class CART(TreeLearner):
         if (criterion == SQUARED_ERROR) == bool(examples.schema.classes):
             task = "classes" if examples.schema.classes else "regression"
             raise OptionError(f"criterion {self.criterion!r} does not apply to {task}")
+        least = self.min_weight_fraction_leaf * float(examples.weights.sum()) * (1 - 1e-12)
         return Policy(
             criterion,
             TWO_SETS,
-            min_leaf=self.limit("min_samples_leaf", examples, trivial=1),
+            min_leaf=max(self.limit("min_samples_leaf", examples, trivial=1), least),
             min_split=self.limit("min_samples_split", examples, trivial=2),
             max_depth=min(self._depth_limit(), int(self.max_leaf_nodes or UNLIMITED) - 1),
             max_features=self._columns_drawn(len(examples.schema.columns)),
