@@ -18,13 +18,23 @@ if TYPE_CHECKING:
     from hornbeam.read.options import Reading
 
 _ROWS_SHOWN = 10
+_Form = Literal["sql", "python", "onnx", "svg", "dot"]
+_FORMS: dict[str, _Form] = {
+    ".sql": "sql",
+    ".py": "python",
+    ".onnx": "onnx",
+    ".svg": "svg",
+    ".dot": "dot",
+}
 
 
 @options.with_groups(reading=options.layout_options)
 def export(
     *,
     model: options.ModelFile,
-    to: Annotated[Literal["sql", "python", "onnx", "svg", "dot"], typer.Option(help="The form.")],
+    to: Annotated[
+        _Form | None, typer.Option(help="The form; by default, as the name of --out ends.")
+    ] = None,
     out: options.Out = None,
     table: Annotated[str, typer.Option(help="SQL: the table to select from.")] = "data",
     dialect: Annotated[
@@ -40,6 +50,9 @@ def export(
     reading: "Reading",
 ) -> None:
     """Write a saved model as SQL, Python, ONNX or a picture."""
+    to = to or _FORMS.get(out.suffix.lower() if out else "")
+    if to is None:
+        raise typer.BadParameter(f"name one of {', '.join(_FORMS.values())}", param_hint="--to")
     check_output(out, model, *filter(None, [check]))
     if check and to in ("svg", "dot"):
         raise OptionError("--check applies to sql, python and onnx")

@@ -120,7 +120,21 @@ def _in_words(model: "Model", found: "Estimate | None") -> str:
         score = f"Accuracy {found.score:.1%}, against a majority baseline of {found.baseline:.1%}"
     else:
         score = f"RMSE {found.score:.4g}, against a baseline of {found.baseline:.4g} for the mean"
-    return f"{words}\n\n{score} ({method})"
+    words = f"{words}\n\n{score} ({method})"
+    if model.stakes.are_equal:
+        return words
+    cost, fixed = _costs(model, found)
+    return (
+        f"{words}\nCost {cost:.4g} a row, against {fixed:.4g} for a fixed answer. "
+        "The model aims at low cost, not at accuracy."
+    )
+
+
+def _costs(model: "Model", found: "Estimate") -> tuple[float, float]:
+    """The mean cost of a held-out row, and that of always giving the cheapest class."""
+    confusion = found.confusion(len(model.classes))
+    costs = model.stakes.expected_costs(confusion.T) / confusion.sum()
+    return float(costs.trace()), float(costs.sum(axis=0).min())
 
 
 def _as_json(model: "Model", found: "Estimate | None") -> str:
@@ -136,4 +150,6 @@ def _as_json(model: "Model", found: "Estimate | None") -> str:
         "recall": found and {str(each.label): each.recall for each in found.classes(model.schema)},
         "model": str(model),
     }
+    if found and not model.stakes.are_equal:
+        report["cost"], report["baseline_cost"] = _costs(model, found)
     return json.dumps(report, indent=1)

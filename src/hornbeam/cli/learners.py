@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from hornbeam.learn.learner import Learner
 
 LearnerOption = Annotated[
-    LearnerName | None, typer.Option(help="By default bct, or cart for a numeric target.")
+    LearnerName | None,
+    typer.Option(help="By default bct, or cart for a numeric target.", case_sensitive=False),
 ]
 
 
