@@ -52,7 +52,7 @@ def _counts_rows(column: pl.Series) -> bool:
         if not text.head(100).str.contains(_COUNTER).all():
             return False
         prefixes, digits = text.str.extract_groups(_COUNTER).struct.unnest()
-        if prefixes.has_nulls() or prefixes.n_unique() > 1:
+        if prefixes.has_nulls() or prefixes.str.to_lowercase().n_unique() > 1:
             return False
         column = digits.cast(pl.Int64)
     numbers = (column.sort() if len(column) >= _TINY else column).to_numpy()
