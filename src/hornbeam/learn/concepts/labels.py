@@ -12,6 +12,8 @@ from hornbeam.errors import DataError, OptionError
 
 _NEGATIVE_OF = {"yes": "no", "true": "false", "1": "0", "+": "-"}
 _POSITIVE_OF = {no: yes for yes, no in _NEGATIVE_OF.items()} | {"-1": "1", "\N{MINUS SIGN}": "+"}
+# Alone, these words might be names: x and y.
+_ONLY_IN_PAIRS = {("n", "y"), ("f", "t"), ("negative", "positive")}
 
 
 def two_classes(labels: Sequence[Level], positive: Any) -> tuple[tuple[Level, ...], int]:
@@ -32,6 +34,8 @@ def _obvious(labels: Sequence[Level]) -> Level:
     found = [label for label in labels if _word(label) in _NEGATIVE_OF]
     if len(found) == 1:
         return found[0]
+    if tuple(sorted(map(_word, labels))) in _ONLY_IN_PAIRS:
+        return max(labels, key=_word)
     if len(labels) == 1 and _word(labels[0]) in _POSITIVE_OF:
         return _spelt_like(labels[0], _POSITIVE_OF[_word(labels[0])])
     raise OptionError(
