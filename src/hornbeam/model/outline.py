@@ -101,7 +101,25 @@ def _footnotes(model: "Model", part: str) -> Iterator[str]:
         yield ANYTHING_BUT
     if not model.stakes.are_equal:
         yield f"Each {part} predicts the class of least expected cost, not always its commonest."
+        yield from _cost_words(model)
     yield from map(printable, model.notes)
+
+
+def _cost_words(model: "Model", most: int = 6) -> Iterator[str]:
+    """What mistakes cost, with any class weights, if a few cases say it all."""
+    labels = model.schema.classes
+    if len(labels) > most:
+        return
+    costs = model.stakes.expected_costs(np.eye(len(labels)))
+    listed = [
+        f"{costs[true, said]:.4g} for {as_text(labels[true])} predicted {as_text(labels[said])}"
+        for true, said in np.argwhere(costs != 1 - np.eye(len(labels)))
+    ]
+    if 0 < len(listed) <= most:
+        rest = "; 1 for any other mistake" * bool(
+            (costs == 1)[~np.eye(len(labels), dtype=bool)].any()
+        )
+        yield f"Costs: {'; '.join(listed)}{rest}."
 
 
 def branch_words(tree: "Tree", node: int, depth: int) -> list[tuple[int, int, str]]:
