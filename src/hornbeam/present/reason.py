@@ -52,6 +52,7 @@ class Reason:
     gaps: tuple[str, ...]  # among the columns that the model uses
     unseen: dict[str, Any]
     flip: Flip | None
+    by_cost: bool = False  # another class is likelier
 
     def __str__(self) -> str:
         return "\n".join(self._lines())
@@ -59,6 +60,8 @@ class Reason:
     def _lines(self) -> Iterator[str]:
         chance = "" if self.probability is None else f"; probability {self.probability:.1%}"
         yield f"{prediction_words(self.prediction)} ({self.support}{chance})"
+        if self.by_cost:
+            yield "  Another class is likelier, but this answer has the least expected cost."
         if self.status == "undecided":
             yield "  The hypotheses disagree, and an undecided row is predicted negative."
         yield from _section("Because", list(map(str, self.conditions)), len(self.conditions))

@@ -71,11 +71,12 @@ class Reasons(Sequence[Reason]):
             selectors, terms = self._shares(row) if isinstance(model, Tree) else self._votes(row)
             support = f"{len(terms)} {'leaves' if isinstance(model, Tree) else 'rules'} together"
         has_rates = classes and isinstance(model, Tree | Rules)
+        rates = mixed.get(row, model.rates[part]) if has_rates else None
         blank = [at for at in model.used_columns if np.isnan(self._table.columns[at][row])]
         given = {model.schema.names[at]: self._value(at, row)[0] for at in blank}
         return Reason(
             prediction=classes[answer] if classes else answer,
-            probability=float(mixed.get(row, model.rates[part])[answer]) if has_rates else None,
+            probability=None if rates is None else float(rates[answer]),
             status=None if self._statuses is None else str(self._statuses[row]),
             support=support,
             conditions=tuple(self._condition(one, row) for one in selectors),
@@ -84,6 +85,9 @@ class Reasons(Sequence[Reason]):
             gaps=tuple(name for name, value in given.items() if value is None),
             unseen={name: value for name, value in given.items() if value is not None},
             flip=self._flipper.smallest(self._table, row, answer),
+            by_cost=rates is not None
+            and not model.stakes.are_equal
+            and bool(rates[answer] < rates.max()),
         )
 
     @cached_property
