@@ -189,6 +189,25 @@ def test_what_cannot_be_exported_is_named(penguins):
 
 
 @pytest.mark.parametrize(
+    ("values", "first", "words"),
+    [
+        (pd.to_datetime(["2024-01-01", "2024-01-02"] * 2), "passthrough", "neither text nor"),
+        ([2**53, 2**53 + 1] * 2, "passthrough", "neither text nor"),
+        (
+            pd.Series(["a", "a", "b", None], dtype=object),
+            SimpleImputer(strategy="constant"),
+            "None",
+        ),
+    ],
+)
+def test_categories_that_onnx_would_confuse_are_refused(values, first, words):
+    pipeline = make_pipeline(first, prep.OneHotEncoder(), hornbeam.CARTClassifier(prune=False))
+    pipeline.fit(pd.DataFrame({"x": values}), [0, 1, 0, 1])
+    with pytest.raises(hornbeam.HornbeamError, match=words):
+        hornbeam.to_onnx(pipeline)
+
+
+@pytest.mark.parametrize(
     "options",
     [
         {"min_impurity_decrease": 0.005},

@@ -7,7 +7,7 @@ import numpy as np
 from hornbeam.errors import HornbeamError
 from hornbeam.export.graph import DOUBLE, FLOAT, Graph
 from hornbeam.export.names import unused
-from hornbeam.export.pipeline import Arithmetic, Fill, Lookup, Mark, Step, chains_of
+from hornbeam.export.pipeline import Arithmetic, Fill, Lookup, Mark, Step, chains_of, is_gap
 
 
 def prepare(
@@ -47,15 +47,10 @@ def _apply(graph: Graph, step: Step, value: str, text: bool) -> str:
 
 def _find(graph: Graph, keys: list[Any], value: str, text: bool) -> str:
     """Each value's position among the keys, or their number. A gap is NaN, or the empty text."""
-    gaps = [_is_gap(key) for key in keys]
+    gaps = [is_gap(key) for key in keys]
     gap = max(np.flatnonzero(gaps).tolist(), default=len(keys))
     if text:
         known = {str(key): at for at, key in enumerate(keys) if not gaps[at]}
         return graph.place(value, {"": gap} | known, len(keys))
     found = graph.position(value, [np.nan if gaps[at] else key for at, key in enumerate(keys)])
     return graph.op("Where", graph.op("IsNaN", value), gap, found)
-
-
-def _is_gap(key: Any) -> bool:
-    """None, NaN, or pandas' NA, which cannot be compared."""
-    return not isinstance(key, str | int | float | np.generic) or bool(key != key)

@@ -154,17 +154,45 @@ def _encoded(encoder: Any, chains: list[Chain]) -> list[Chain]:
     """The encoder is asked about every category, so none of its options needs code here."""
     outputs: dict[int, Chain] = {}
     for at, chain in enumerate(chains):
-        keys = encoder.categories_[at].tolist()
+        keys = _keys(encoder, at, chain)
         table = _answers(encoder, at, keys)
         varies = (table.max(axis=0) != table.min(axis=0)).toarray().ravel()
-        outputs |= {out: chain.then(Lookup(keys, table, out)) for out in np.flatnonzero(varies)}
+        outputs |= {
+            out: chain.then(Lookup(keys, table, out)) for out in np.flatnonzero(varies).tolist()
+        }
     constant = chains[0].then(Lookup(encoder.categories_[0].tolist(), csc_array((0, 1)), 0))
     return [outputs.get(out, constant) for out in range(table.shape[1])]
 
 
+def _keys(encoder: Any, at: int, chain: Chain) -> list[Any]:
+    """A column's categories, if a string or a double can tell them apart."""
+    categories = encoder.categories_[at]
+    keys: list[Any] = categories.tolist()
+    if categories.dtype.kind in "mM" or not all(map(_is_plain, keys)):
+        raise _unsupported(encoder, " of categories that are neither text nor doubles")
+    filled = any(isinstance(step, Fill) and is_gap(step.missing) for step in chain.steps)
+    if filled and any(map(is_gap, keys)):
+        raise HornbeamError(
+            "the pipeline's imputer fills one kind of gap, None or NaN, and the rows have the "
+            "other. ONNX has only one: set the imputer's missing_values to that of the rows"
+        )
+    return keys
+
+
+def is_gap(key: Any) -> bool:
+    """None, NaN, or pandas' NA, which cannot be compared."""
+    return key is None or type(key).__name__ == "NAType" or bool(key != key)
+
+
+def _is_plain(key: Any) -> bool:
+    if isinstance(key, int | np.integer):
+        return abs(int(key)) < 2**53
+    return isinstance(key, str | float | np.floating | np.bool_) or is_gap(key)
+
+
 def _answers(encoder: Any, at: int, keys: list[Any]) -> Any:
     """The outputs as one column takes each key, and then a new value, unless that is an error."""
-    known = [key for key in keys if key is not None and key == key]
+    known = [key for key in keys if not is_gap(key)]
     texts = [key for key in known if isinstance(key, str)]
     new = max(texts, key=len) + "?" if texts else 2.0 * max(map(abs, known), default=0) + 1
     values = keys if getattr(encoder, "handle_unknown", None) == "error" else [*keys, new]
