@@ -22,6 +22,7 @@ from hornbeam.read.pieces import Piece
 from hornbeam.read.source import Place, Source, decode, opened
 
 _BLOCK = 1 << 22
+_BYTES_A_COLUMN = 1 << 13  # in a block at least, as each column of it has a fixed cost
 # A quote opens a cell only at its start. Elsewhere it is an inch mark.
 _WHOLE_ROWS = re.compile(
     rb"""(?: (?: [^"\r\n]++ | (?<=[^\r\n,;\t| ])" | "(?:[^"]++|"")*+" )*+ (?:\r\n?|\n) )*+""",
@@ -96,7 +97,8 @@ def _labels(names: list[str], schema: Schema) -> dict[int, str]:
 
 
 def _grids(stream: BinaryIO, schema: Schema, reading: Reading) -> Iterator[tuple[Grid, str]]:
-    texts, skipped = map(decode, _blocks(stream)), reading.skip_lines or 0
+    size = max(_BLOCK, min(_BYTES_A_COLUMN * len(schema.columns), MOST_ROW_BYTES // 2))
+    texts, skipped = map(decode, _blocks(stream, size)), reading.skip_lines or 0
     top = delimited.without_lines(next(texts), skipped)
     if not top.strip():
         raise DataError("the file is empty.")
@@ -108,17 +110,24 @@ def _grids(stream: BinaryIO, schema: Schema, reading: Reading) -> Iterator[tuple
         line += text.count("\n") + 1
 
 
-def _blocks(stream: BinaryIO) -> Iterator[bytes]:
+def _blocks(stream: BinaryIO, size: int) -> Iterator[bytes]:
     """Whole rows, less the last line end. The last row with text waits for the last block."""
     held = b""
-    while block := stream.read(_BLOCK):
+    while block := stream.read(size):
         held += block
         refuse_above(MOST_ROW_BYTES, len(held), "bytes without the end of a row")
-        rows = _WHOLE_ROWS.match(held.rstrip(b"\r\n \x1a")) if len(block) == _BLOCK else None
-        if rows and rows[0].strip():
-            yield rows[0].removesuffix(b"\n").removesuffix(b"\r")
-            held = held[rows.end() :]
+        rows = _whole_rows(held.rstrip(b"\r\n \x1a")) if len(block) == size else b""
+        if rows and not rows.isspace():
+            yield rows.removesuffix(b"\n").removesuffix(b"\r")
+            held = held[len(rows) :]
     yield held.rstrip(b"\r\n \x1a")
+
+
+def _whole_rows(data: bytes) -> bytes:
+    if b'"' not in data:
+        return data[: max(data.rfind(b"\n"), data.rfind(b"\r")) + 1]
+    found = _WHOLE_ROWS.match(data)
+    return found[0] if found else b""
 
 
 def _header(grid: Grid, schema: Schema, reading: Reading) -> tuple[list[str], int]:
@@ -197,6 +206,8 @@ def _numbers(column: pl.Series, spelling: Spelling, separator: str, reading: Rea
         parsed = cells.force_numbers(column, unit, like, reading.notify)
     else:
         parsed = cells.convert(column, "number", like)
+    if parsed.readings.first is parsed.readings.second:
+        return parsed.readings.first
     if mark == separator == "," and not reading.decimal:
         # Between commas 1.250 is usually a fraction, though in training it was not.
         parsed.refuse_doubts(column.str.contains(".", literal=True))

@@ -110,6 +110,8 @@ def known_cells(column: pl.Series) -> pl.Series:
 
 def convert(column: pl.Series, kind: Kind, separator: str) -> Parsed:
     """Give a column the type that `kind` names, whatever the other rows hold."""
+    if kind == "number" and (plain := numbers.all_plain(column, separator)):
+        return Parsed(column, kind, plain)
     parsed = parse(column if kind == "text" else known_cells(column), kind, separator)
     if (strays := _strays(parsed)).any():
         missing = shlex.quote(column.filter(strays)[0][:60])

@@ -62,12 +62,13 @@ def _sample(top: str, dialect: delimited.Dialect, reading: Reading) -> pl.DataFr
     whole = grid.lengths is None and sample.shape == (grid.cells.height - 1, grid.cells.width)
     if notices or not whole or dialect.separator == " ":
         return None
-    return None if any(_has_decimal_comma(column.alias("")) for column in sample) else sample
+    in_cells = "," in top and (dialect.separator != "," or dialect.quote in top)
+    return None if in_cells and any(_has_decimal_comma(c.alias("")) for c in sample) else sample
 
 
 def _trimmed(column: pl.Series, quote: str) -> pl.Series:
     if column.dtype != pl.String:
-        return column.fill_nan(None) if column.dtype == pl.Float64 else column
+        return numbers.without_nan(column)
     distinct = words.shortened(column)
     delimited.refuse_long_cells(distinct.to_frame())
     if distinct.str.contains(f"^ +{quote}").any():
@@ -94,14 +95,16 @@ def _type(column: pl.Series, separator: str, is_target: bool) -> type[pl.DataTyp
     """Labels keep their spelling, so a target of few values is text unless they are integers."""
     column = column.alias("")
     whole = column.cast(pl.Int64, strict=False)
-    if column.count() and whole.cast(pl.String).eq_missing(column).all():
+    if 0 < column.count() == whole.count() and whole.cast(pl.String).eq_missing(column).all():
         return pl.Int64
     found = numbers.readings(column, separator)
     plain = numbers.plain(column).count() == column.count() > whole.count()
     if not plain or not (found.first is found.second or found.evidence == {0}):
         return pl.String
-    amounts = (found.first % 1 != 0).any() and column.n_unique() > min(30, len(column) // 2)
-    return pl.Float64 if amounts or not is_target else pl.String
+    few = is_target and column.n_unique() <= min(30, len(column) // 2)
+    return (
+        pl.String if few or (is_target and not numbers.has_fractions(found.first)) else pl.Float64
+    )
 
 
 def _count(path: Path, separator: str) -> int:

@@ -87,7 +87,19 @@ def split(text: str, dialect: Dialect, first_line: int = 1) -> Grid:
     cells = _split_regular(text, separator, quote)
     if cells is None:
         return trimmed(_split_by_line(text, separator, quote, width, first_line))
-    return trimmed(Grid(cells))
+    return Grid(cells) if _is_trim(text, separator, quote) else trimmed(Grid(cells))
+
+
+def _is_trim(text: str, separator: str, quote: str) -> bool:
+    """Whether the text shows that no cell is padded or too long, which spares a pass over each."""
+    signs = {quote, *"\t\v\f"} - {separator}
+    if not text.isascii() or any(sign in text for sign in signs):
+        return False
+    pads = (f" {separator}", f"{separator} ", " \n", "\n ")
+    if " " in text and (" " in text[0] + text[-1] or any(pad in text for pad in pads)):
+        return False
+    starts = range(0, len(text) - MOST_CELL_BYTES // 2, MOST_CELL_BYTES // 2)
+    return all(text.find(separator, at, at + MOST_CELL_BYTES // 2) >= 0 for at in starts)
 
 
 def trimmed(grid: Grid) -> Grid:

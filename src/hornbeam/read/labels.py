@@ -5,6 +5,7 @@ from collections.abc import Callable
 import polars as pl
 
 from hornbeam.errors import DataError
+from hornbeam.read.numbers import has_fractions
 
 # More distinct whole numbers than this may be amounts, and the user has to say.
 MOST_NUMBERED_CLASSES = 30
@@ -32,11 +33,6 @@ def as_classes(labels: pl.Series, text: pl.Series | None) -> pl.Series:
         words = {label: word for word, label in reversed(spellings.items())}
         return labels.replace_strict(words, default=None)
     return text
-
-
-def has_fractions(labels: pl.Series) -> bool:
-    fractional = labels.dtype.is_float() or labels.dtype.is_decimal()
-    return fractional and not (labels == labels.round()).all()
 
 
 def holds_amounts(labels: pl.Series, n_rows: int, name: str, notify: Callable[[str], None]) -> bool:

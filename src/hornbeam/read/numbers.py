@@ -1,5 +1,6 @@
 """Numbers as they are written: with either decimal mark, grouped digits, and signs of any kind."""
 
+import numpy as np
 import polars as pl
 
 from hornbeam.read.doubt import Readings
@@ -15,7 +16,21 @@ _UNIT = r"^-?[0-9][0-9.,]*\s?([\p{L}°][\p{L}°/²³]*)$"
 
 def plain(column: pl.Series) -> pl.Series:
     """Each cell as a float, or null if it is not a plain number."""
-    return column.cast(pl.Float64, strict=False).fill_nan(None)
+    return without_nan(column.cast(pl.Float64, strict=False))
+
+
+def without_nan(column: pl.Series) -> pl.Series:
+    """NaN becomes null. Most of polars' methods take 100 µs on any column, so NumPy looks first."""
+    if column.dtype.is_float() and np.isnan(column.to_numpy()).sum() > column.null_count():
+        return column.fill_nan(None)
+    return column
+
+
+def has_fractions(column: pl.Series) -> bool:
+    if not column.dtype.is_float():
+        return column.dtype.is_decimal() and not (column == column.round()).all()
+    values = column.to_numpy()
+    return any((np.floor(part) < part).any() for part in (values[:100], values))
 
 
 def looks_like(column: pl.Series) -> pl.Series:
@@ -28,14 +43,22 @@ def separator_like(separator: str, mark: str | None) -> str:
     return ";" if separator and mark == "," else separator
 
 
-def readings(column: pl.Series, separator: str) -> Readings:
-    """With a decimal point, and with a decimal comma."""
+def all_plain(column: pl.Series, separator: str) -> Readings | None:
+    """The one reading of a column whose cells are all plain numbers."""
     simple = plain(column)
     # Where semicolons separate cells, a dot often separates thousands.
-    if simple.count() == column.count() and not (
+    if simple.count() < column.count() or (
         separator == ";" and column.str.contains(".", literal=True).any()
     ):
-        return Readings(simple, simple)
+        return None
+    return Readings(simple, simple)
+
+
+def readings(column: pl.Series, separator: str) -> Readings:
+    """With a decimal point, and with a decimal comma."""
+    if found := all_plain(column, separator):
+        return found
+    simple = plain(column)
     parts = column.str.extract_groups(_DRESSED).struct.unnest()
     digits = pl.col("digits")
     joined = pl.when(digits.str.contains(_SPACED)).then(digits.str.replace_all(r"['\u2019\s]", ""))

@@ -7,17 +7,21 @@ import polars as pl
 
 from hornbeam.arrays import Array
 from hornbeam.data.examples import Examples
+from hornbeam.read.numbers import has_fractions
 
 _TINY = 30  # rows, below which values are all distinct by chance
 _LAST_WORDS = {"id", "no", "nr", "uuid", "guid", "name", "surname", "email", "serial", "key"}
 _WHOLE_NAMES = {"", "index", "idx", "row", "number", "num", "unnamed 0", "row number", "rownames"}
 JUDGED_ROWS = 10_000
+_GLANCE = 100
 _COUNTER = r"^(\D*)([0-9]{1,18})$"
 
 
 def why_identifier(column: pl.Series) -> str | None:
+    if has_fractions(column):
+        return None
     name, column = column.name, column.alias("").drop_nulls()
-    if column.dtype.is_float() and all(map(_are_whole, (column.head(100), column))):
+    if column.dtype.is_float() and (column.abs() < 2**53).all():
         column = column.cast(pl.Int64)  # as pandas writes whole numbers beside a gap
     is_text = column.dtype in (pl.String, pl.Categorical)
     if not (is_text or column.dtype.is_integer()) or len(column) < 3:
@@ -34,10 +38,6 @@ def why_identifier(column: pl.Series) -> str | None:
     if np.mean(column.cast(pl.String).str.len_chars().to_numpy()) > 50:
         return "it is free text"
     return "most of its values occur only once" if share > 0.75 else None
-
-
-def _are_whole(column: pl.Series) -> bool:
-    return ((column == column.floor()) & (column.abs() < 2**53)).all()
 
 
 def _is_named_as_one(name: str) -> bool:
@@ -78,6 +78,10 @@ def giveaways(examples: Examples) -> list[str]:
 
 def _tells_class(values: Array, labels: Array, nominal: bool) -> bool:
     """Whether runs of values, or levels, have one class each, and are few."""
+    if not nominal:  # a few rows show that most columns do not
+        glance = labels[values[:_GLANCE].argsort(kind="stable")]
+        if np.count_nonzero(glance[1:] != glance[:-1]) > labels.max() + 1:
+            return False
     order = np.lexsort((labels, values)) if nominal else values.argsort(kind="stable")
     ranks, labels = np.nan_to_num(values[order], nan=np.inf, posinf=np.inf), labels[order]
     counts, same, turns = np.bincount(labels), ranks[1:] == ranks[:-1], labels[1:] != labels[:-1]

@@ -4,7 +4,8 @@ from typing import Any
 
 import polars as pl
 
-from hornbeam.read.labels import MOST_NUMBERED_CLASSES, has_fractions
+from hornbeam.read.labels import MOST_NUMBERED_CLASSES
+from hornbeam.read.numbers import has_fractions, without_nan
 from hornbeam.read.training import TrainingFile
 
 _MOST_CLASSES, _LEVELS_SHOWN = 1000, 5
@@ -27,7 +28,7 @@ def summarise(found: TrainingFile, regression: bool | None) -> dict[str, Any]:
 
 def _describe(found: TrainingFile, column: pl.Series, categorical: bool) -> dict[str, Any]:
     name, column = column.name, column.alias("")
-    column = column.fill_nan(None) if column.dtype.is_float() else column
+    column = without_nan(column)
     kinds = {
         "nominal": categorical,
         "number": column.dtype.is_numeric(),

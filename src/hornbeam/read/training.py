@@ -17,6 +17,7 @@ from hornbeam.read import roles
 from hornbeam.read.columns import Agreed, Typed, require_columns, type_sheet
 from hornbeam.read.files import read_sheet
 from hornbeam.read.labels import as_classes, holds_amounts
+from hornbeam.read.numbers import without_nan
 from hornbeam.read.options import Reading, Sheet, cell_error
 from hornbeam.read.source import Place, opened
 
@@ -64,7 +65,7 @@ class TrainingFile:
 
     def labels(self, *, regression: bool) -> pl.Series:
         labels = self.typed.table.get_column(self.target).alias("target")  # not a pattern
-        labels = labels.fill_nan(None) if labels.dtype.is_float() else labels
+        labels = without_nan(labels)
         return labels if regression else as_classes(labels, self.label_text)
 
     @property
