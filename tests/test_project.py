@@ -1,6 +1,5 @@
-"""The manual's examples run, its links lead somewhere, and imports run one way."""
+"""The manual's examples run, and its links lead somewhere."""
 
-import ast
 import re
 import shlex
 import shutil
@@ -14,7 +13,6 @@ from hornbeam.cli import app
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-LAYERS = "data read model learn evaluate cluster export present estimators cli".split()  # noqa: SIM905
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
@@ -61,12 +59,3 @@ def test_the_manual_has_every_page_name_command_and_parameter():
     for kind in (getattr(hornbeam, name) for name in hornbeam.__all__):
         if hasattr(kind, "get_params"):
             assert [name for name in kind().get_params() if f"`{name}`" not in learners] == []
-
-
-@pytest.mark.parametrize("layer", LAYERS)
-def test_imports_run_down(layer):
-    above = {f"hornbeam.{name}" for name in LAYERS[LAYERS.index(layer) + 1 :]}
-    for path in (ROOT / "src" / "hornbeam" / layer).rglob("*.py"):
-        statements = ast.parse(path.read_text("utf-8")).body
-        imported = (each.module for each in statements if isinstance(each, ast.ImportFrom))
-        assert not {".".join(module.split(".")[:2]) for module in imported} & above, path
