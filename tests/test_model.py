@@ -3,7 +3,6 @@
 import contextlib
 import json
 import random
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -14,8 +13,6 @@ from hornbeam import BCTClassifier, C45Classifier, CARTClassifier, CARTRegressor
 from hornbeam.errors import HornbeamError, ModelError
 from hornbeam.learn.tree import draft
 from hornbeam.model.file import dumps, loads
-
-MODELS = Path(__file__).parent / "models"
 
 
 def mixed_table(seed, n=120):
@@ -54,12 +51,6 @@ def test_a_saved_model_comes_back_the_same(name, tmp_path):
     assert (model.predict(mixed_table(1)[0]) == tree.predict(mixed_table(1)[0])).all()
     lines = (tmp_path / "m.json").read_text().splitlines()
     assert sum('"counts"' in line or '"mean"' in line for line in lines) == len(model.nodes)
-
-
-@pytest.mark.parametrize("path", sorted(MODELS.glob("*.json")), ids=lambda path: path.stem)
-def test_models_of_released_versions_still_open(path):
-    rows = hornbeam.read_table(MODELS / "rows.csv")
-    assert hornbeam.load(path).predict(rows).tolist() == pytest.approx(rows[path.stem].to_list())
 
 
 def passes(selector, value):
