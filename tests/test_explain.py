@@ -14,7 +14,6 @@ from test_exports import LEARNERS, case
 
 import hornbeam
 from hornbeam.data.table import encode_table
-from hornbeam.evaluate.scores import deciding_parts
 from hornbeam.present.regions import Regions
 from hornbeam.present.selectors import passes
 from hornbeam.present.summaries import Summariser
@@ -64,7 +63,7 @@ def test_each_region_holds_exactly_the_rows_of_its_part(name, seed):
     model, rows = case(name, seed)
     table, regions, arrivals = encoded(model, rows), Regions(model), model.arrive(rows, 1)
     alone = ~np.isin(np.arange(len(rows)), arrivals.divided)
-    for part in deciding_parts(model):
+    for part in model.deciding_parts:
         passed, failed = regions.simplest(part)
         inside = passing(model, table, passed.values())
         for complex_ in failed:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from hornbeam.data.schema import Schema
 from hornbeam.data.table import Table, encode_table
 from hornbeam.errors import HornbeamError
 from hornbeam.model.decision import Stakes, row_sums
+from hornbeam.model.outline import headline
 from hornbeam.model.scoring import Arrivals
 from hornbeam.threads import Team
 
@@ -25,6 +26,9 @@ Lazy: TypeAlias = Any
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Model:
     """`str(model)` is the model in words. Its parts are the nodes of a tree, or its rules."""
+
+    kind: ClassVar[str]  # as the headline names it
+    _ALL_ROWS: ClassVar[int] = 0  # the row of `totals` that is for the whole table
 
     learner: str
     schema: Schema
@@ -82,6 +86,19 @@ class Model:
             rates[arrivals.divided] = arrivals.mixed
         return rates
 
+    def prediction_of(self, answer: Any) -> Any:
+        """The plain label or mean that one of `answers` or `verdicts` stands for."""
+        return self.schema.classes[answer] if self.schema.classes else float(answer)
+
+    @property
+    def overall(self) -> Floats:
+        """The totals of all training rows."""
+        return np.asarray(self.totals[self._ALL_ROWS])
+
+    @cached_property
+    def n_rows(self) -> float:
+        return float(self.weights[self._ALL_ROWS])
+
     @property
     def gives_rates(self) -> bool:
         """Whether `rates` are the probabilities of the rows that arrive at each part."""
@@ -113,8 +130,9 @@ class Model:
         """One for each bound, set of values or test for a gap. A test of k branches has k - 1."""
         raise NotImplementedError
 
-    @cached_property
-    def n_rows(self) -> float:
+    @property
+    def deciding_parts(self) -> list[int]:
+        """The leaves; the rules and then the default; or a hypothesis's two sides."""
         raise NotImplementedError
 
     @cached_property
@@ -123,6 +141,9 @@ class Model:
 
     def arrivals(self, table: Table, team: Team) -> Arrivals:
         raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return f"<{headline(self)}>"
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
         from hornbeam.present.picture import notebook_bundle  # a layer above, so only on demand

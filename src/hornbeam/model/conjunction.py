@@ -8,11 +8,11 @@ import numpy as np
 
 from hornbeam.arrays import Array, Floats, Ints
 from hornbeam.data.table import Table
-from hornbeam.model import outline
 from hornbeam.model.base import Model, frozen
 from hornbeam.model.concepts.constraints import Conjunct, accepted_rows, as_selector
 from hornbeam.model.concepts.notation import Hypothesis, as_dict, bracketed, notation
 from hornbeam.model.conditions import Complex, as_text, n_conditions
+from hornbeam.model.outline import headline
 from hornbeam.model.scoring import Arrivals
 from hornbeam.text import printable
 from hornbeam.threads import Team
@@ -26,6 +26,8 @@ class Conjunction(Model):
 
     Those are its two parts. `totals` has a single row, for all training rows.
     """
+
+    kind = "hypothesis"
 
     positive: int  # a position in `classes`
     constraints: Conjunct  # S
@@ -54,9 +56,9 @@ class Conjunction(Model):
     def n_conditions(self) -> int:
         return n_conditions(self.complex or ())
 
-    @cached_property
-    def n_rows(self) -> float:
-        return float(self.weights[0])
+    @property
+    def deciding_parts(self) -> list[int]:
+        return [ACCEPTED, REJECTED]
 
     @cached_property
     def used_columns(self) -> list[int]:
@@ -67,9 +69,6 @@ class Conjunction(Model):
         parts[accepted_rows(self.schema, self.constraints, table)] = ACCEPTED
         return Arrivals(parts, parts[:0], np.empty(0))
 
-    def _headline(self) -> str:
-        return outline.headline(self, "hypothesis")
-
     def _body(self, yes: str, no: str) -> Iterator[str]:
         yield f"h = {notation(self.schema, self.constraints)}"
         yield f"A row that h accepts is {yes}, and any other is {no}."
@@ -78,8 +77,5 @@ class Conjunction(Model):
         yes, no = (as_text(self.schema.classes[at]) for at in self.verdicts)
         names = f"    {bracketed([as_text(name) for name in self.schema.names])}"
         gaps = "A missing value, or one never seen, satisfies only ?."
-        lines = (self._headline(), names, *self._body(yes, no), gaps, *map(printable, self.notes))
+        lines = (headline(self), names, *self._body(yes, no), gaps, *map(printable, self.notes))
         return "\n".join(lines)
-
-    def __repr__(self) -> str:
-        return f"<{self._headline()}>"

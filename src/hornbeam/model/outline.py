@@ -13,7 +13,7 @@ from hornbeam.model.conditions import (
     n_conditions,
     names_the_others,
 )
-from hornbeam.model.nodes import DIVIDED, LEAF, SQUARES
+from hornbeam.model.nodes import LEAF, SQUARES
 from hornbeam.text import printable
 
 if TYPE_CHECKING:
@@ -27,14 +27,15 @@ _CLASSES_SHOWN = 3
 ANYTHING_BUT = '"Anything but" includes a missing value, and any that training did not have.'
 
 
-def headline(model: "Model", kind: str) -> str:
+def headline(model: "Model", form: str = "") -> str:
     size = f"{counted(model.n_conditions, 'condition')}, {counted(model.n_rows, 'row')}"
-    return f"{printable(model.learner)} {kind} for {as_text(model.schema.target)}: {size}"
+    name = f"{printable(model.learner)} {model.kind}{form}"
+    return f"{name} for {as_text(model.schema.target)}: {size}"
 
 
 def rule_lines(rules: "Rules") -> Iterator[str]:
-    yield headline(rules, "rules")
-    for at in range(len(rules.complexes) + 1):
+    yield headline(rules)
+    for at in rules.deciding_parts:
         yield f"{rule_words(rules, at)} -> {verdict_words(rules, at)} ({rule_support(rules, at)})"
     yield from rule_remarks(rules)
 
@@ -67,7 +68,7 @@ def _votes(rules: "Rules") -> bool:
 
 
 def tree_lines(tree: "Tree") -> Iterator[str]:
-    yield headline(tree, "tree")
+    yield headline(tree)
     is_test = tree.nodes["column"] != LEAF
     waiting = branch_words(tree, 0, 0) if is_test[0] else [(0, 0, "always")]
     while waiting:
@@ -83,7 +84,7 @@ def tree_lines(tree: "Tree") -> Iterator[str]:
 
 
 def tree_remarks(tree: "Tree") -> Iterator[str]:
-    if (tree.nodes["gap"][tree.nodes["column"] != LEAF] == DIVIDED).any():
+    if tree.divides_rows:
         yield (
             "A missing value, or anything else that no branch names, follows every branch in "
             "proportion to its rows."
@@ -168,23 +169,23 @@ def support_words(
         return rows
     present = np.flatnonzero(counts).tolist()
     present.sort(key=lambda label: (label != verdict, -counts[label]))
-    shown = [f"{_amount(counts[at])} {as_text(classes[at])}" for at in present[:n_shown]]
+    shown = [f"{amount(counts[at])} {as_text(classes[at])}" for at in present[:n_shown]]
     if len(present) > n_shown:
-        shown.append(f"{_amount(counts[present[n_shown:]].sum())} other")
+        shown.append(f"{amount(counts[present[n_shown:]].sum())} other")
     return f"{rows}: {', '.join(shown)}"
 
 
 def _mean(model: "Model", part: int) -> str:
     """Six digits, and more if the target varies little for its size."""
-    mean, spread = float(model.verdicts[part]), math.sqrt(model.totals[0, SQUARES] / model.n_rows)
+    mean, spread = float(model.verdicts[part]), math.sqrt(model.overall[SQUARES] / model.n_rows)
     extra = math.log10(abs(mean)) - math.log10(spread) if abs(mean) > spread > 0 else 0
     return repr(float(f"{mean:.{6 + int(extra)}g}") if spread else mean).removesuffix(".0")
 
 
 def counted(number: float, noun: str) -> str:
-    amount = _amount(number)
-    return f"{amount} {noun}" if amount == "1" else f"{amount} {noun}s"
+    text = amount(number)
+    return f"{text} {noun}" if text == "1" else f"{text} {noun}s"
 
 
-def _amount(number: float) -> str:
+def amount(number: float) -> str:
     return f"{number:.1g}" if 0 < number < 0.01 else f"{number:.2f}".rstrip("0").rstrip(".")

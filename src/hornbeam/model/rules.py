@@ -22,6 +22,9 @@ class Rules(Model):
     `totals` has a row for each rule, one for the rows that match none, and last one for all rows.
     """
 
+    kind = "rules"
+    _ALL_ROWS = -1
+
     complexes: tuple[Complex, ...]
     ordered: bool
 
@@ -29,25 +32,25 @@ class Rules(Model):
     def n_conditions(self) -> int:
         return sum(map(n_conditions, self.complexes))
 
-    @cached_property
-    def n_rows(self) -> float:
-        return float(self.weights[-1])
+    @property
+    def deciding_parts(self) -> list[int]:
+        return list(range(len(self.complexes) + 1))
 
     @cached_property
     def rates(self) -> Floats:
         if self.ordered:
-            return frozen(smoothed_rates(self._counts, self.totals[-1], self.stakes))
+            return frozen(smoothed_rates(self._counts, self.overall, self.stakes))
         return frozen(as_rates(self._counts + self.added))
 
     @cached_property
     def added(self) -> Floats:
         """A set smooths every vote alike, and so little that no rule alone is overturned."""
-        return frozen(smoothing(self._counts, self.totals[-1], self.stakes).min(axis=0))
+        return frozen(smoothing(self._counts, self.overall, self.stakes).min(axis=0))
 
     @cached_property
     def _counts(self) -> Floats:
         """If every training row matched some rule, the default has the counts of all rows."""
-        return np.where(self.weights[:, None] > 0, self.totals, self.totals[-1])
+        return np.where(self.weights[:, None] > 0, self.totals, self.overall)
 
     @cached_property
     def used_columns(self) -> list[int]:
@@ -73,6 +76,3 @@ class Rules(Model):
 
     def __str__(self) -> str:
         return "\n".join(outline.rule_lines(self))
-
-    def __repr__(self) -> str:
-        return f"<{outline.headline(self, 'rules')}>"

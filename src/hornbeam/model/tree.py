@@ -20,6 +20,8 @@ from hornbeam.threads import Team
 class Tree(Model):
     """`hornbeam.model.nodes` describes the arrays."""
 
+    kind = "tree"
+
     nodes: Records
     routes: Records
     smoothed: bool = False
@@ -46,9 +48,14 @@ class Tree(Model):
     def n_conditions(self) -> int:
         return sum(map(n_conditions, self.complexes)) or self.n_leaves - 1
 
+    @property
+    def deciding_parts(self) -> list[int]:
+        return list(map(int, np.flatnonzero(self.nodes["column"] == LEAF)))
+
     @cached_property
-    def n_rows(self) -> float:
-        return float(self.weights[0])
+    def divides_rows(self) -> bool:
+        """Whether some test shares a row with a gap among its branches, as C4.5's do."""
+        return bool(((self.nodes["gap"] == DIVIDED) & (self.nodes["column"] != LEAF)).any())
 
     @cached_property
     def depth(self) -> int:
@@ -62,7 +69,7 @@ class Tree(Model):
     def rates(self) -> Floats:
         """An empty branch has its parent's."""
         if self.smoothed:
-            return frozen(smoothed_rates(self.totals, self.totals[0], self.stakes))
+            return frozen(smoothed_rates(self.totals, self.overall, self.stakes))
         source = np.where(self.weights > 0, np.arange(len(self.nodes)), self.nodes["parent"])
         return frozen(self.totals[source] / self.weights[source, None])
 
@@ -82,7 +89,7 @@ class Tree(Model):
     def _scorer(self) -> Scorer:
         if self.complexes:
             return lowering.tree_scorer(self.schema, self.nodes, self.complexes)
-        if not (self.nodes["gap"] == DIVIDED).any():
+        if not self.divides_rows:
             return Scorer(self.schema, self.nodes, self.routes)
         parents = self.nodes["parent"]
         shares = self.weights / np.bincount(parents[1:], self.weights[1:])[parents]
@@ -90,6 +97,3 @@ class Tree(Model):
 
     def __str__(self) -> str:
         return "\n".join(outline.tree_lines(self))
-
-    def __repr__(self) -> str:
-        return f"<{outline.headline(self, 'tree')}>"

@@ -14,7 +14,6 @@ from hornbeam.arrays import Array, Bools, Floats, Ints
 from hornbeam.data.frames import is_dask
 from hornbeam.data.table import Table
 from hornbeam.errors import TooLargeError
-from hornbeam.model import outline
 from hornbeam.model.base import Lazy
 from hornbeam.model.concepts.budget import Budget
 from hornbeam.model.concepts.census import Census, members
@@ -41,6 +40,8 @@ class _Arrivals(Arrivals):
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class VersionSpace(Conjunction):
     """Every conjunction that fits the training rows. It predicts positive only if all agree."""
+
+    kind = "version space"
 
     marks: Array  # with `values`, the negatives as `Differences`
     values: Floats
@@ -170,9 +171,6 @@ class VersionSpace(Conjunction):
         return census.votes(
             [comparable(self.schema.columns[at], cells[at][rows]) for at in census.columns]
         )
-
-    def _headline(self) -> str:
-        return outline.headline(self, "version space")
 
     def _body(self, yes: str, no: str) -> Iterator[str]:
         yield f"S = {notation(self.schema, self.constraints)}"

@@ -33,7 +33,7 @@ class Diagram:
     """Boxes are in the order of the printed text, so a parent comes before its children."""
 
     def __init__(self, model: Model) -> None:
-        self.model, self.title = model, repr(model)[1:-1]
+        self.model, self.title = model, outline.headline(model)
         if isinstance(model, Tree):
             self.boxes, self.remarks = _tree_boxes(model), [*outline.tree_remarks(model)]
         elif isinstance(model, Rules):
@@ -77,13 +77,13 @@ class Diagram:
         return way
 
 
-def _root(model: Model, totals: Floats) -> Box:
-    return Box(ROOT, ROOT, "", model.n_rows, totals, outline.counted(model.n_rows, "row"))
+def _root(model: Model) -> Box:
+    return Box(ROOT, ROOT, "", model.n_rows, model.overall, outline.counted(model.n_rows, "row"))
 
 
 def _tree_boxes(tree: Tree) -> list[Box]:
     is_leaf = tree.nodes["column"] == LEAF
-    boxes = [_root(tree, tree.totals[0])]
+    boxes = [_root(tree)]
     waiting = [(0, 0, "always")] if is_leaf[0] else outline.branch_words(tree, 0, 0)
     above = [0]  # the latest box at each depth
     while waiting:
@@ -102,19 +102,19 @@ def _rule_boxes(rules: Rules) -> list[Box]:
         verdict = outline.verdict_words(rules, at)
         return Box(at, 0, words, float(rules.weights[at]), rules.totals[at], support, verdict)
 
-    return [_root(rules, rules.totals[-1]), *map(box, range(len(rules.complexes) + 1))]
+    return [_root(rules), *map(box, rules.deciding_parts)]
 
 
 def _concept_boxes(concept: Conjunction) -> list[Box]:
     def box(part: int, words: str) -> Box:
         # A version space fits every row. Find-S may accept negatives, and keeps no count of them.
         known = isinstance(concept, VersionSpace)
-        totals = concept.totals[0] * concept.rates[part] if known else np.zeros(2)
+        totals = concept.overall * concept.rates[part] if known else np.zeros(2)
         rows = float(totals.sum())
         support = outline.counted(rows, "row") if known else "rows not counted"
         return Box(part, 0, words, rows, totals, support, outline.verdict_words(concept, part))
 
-    root = _root(concept, concept.totals[0])
+    root = _root(concept)
     if not concept.complex:
         return [root, box(REJECTED if concept.complex is None else ACCEPTED, "always")]
     words = f"if {complex_words(concept.schema, concept.complex)}"

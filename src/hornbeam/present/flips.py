@@ -12,7 +12,6 @@ import numpy as np
 from hornbeam.arrays import Array, Floats
 from hornbeam.data.schema import Column
 from hornbeam.data.table import Table
-from hornbeam.evaluate.scores import deciding_parts
 from hornbeam.model.concepts.constraints import comparable
 from hornbeam.model.concepts.notation import decoded
 from hornbeam.model.conditions import Selector, as_text, single_conditions, value_text
@@ -63,7 +62,7 @@ class Flipper:
     @cached_property
     def _cuts(self) -> dict[int, Floats]:
         found: dict[int, set[float]] = {}
-        for part in deciding_parts(self._model):
+        for part in self._model.deciding_parts:
             passed, failed = self._regions.of(part)
             for one in {*passed.values(), *(one for each in failed for one in each)}:
                 bounds = (b for b in (one.above, one.at_most) if b is not None and b < math.inf)
@@ -80,7 +79,7 @@ class Flipper:
             if size > 1 and counts[size] > _MOST_TRIALS:
                 break
             yield _stacked(own, (_grid(options, some) for some in combinations(movable, size)))
-        others = [at for at in deciding_parts(self._model) if self._model.verdicts[at] != answer]
+        others = [at for at in self._model.deciding_parts if self._model.verdicts[at] != answer]
         if options and others:
             yield _stacked(own, (self._into(self._regions.of(at), own, options) for at in others))
 
@@ -114,11 +113,10 @@ class Flipper:
         return self._model.answers(self._model.arrivals(table, Team()))
 
     def _flip(self, values: dict[int, Any], answer: Any) -> Flip:
-        classes, changed = self._model.schema.classes, [self._columns[at] for at in values]
-        pairs = list(zip(changed, values.values(), strict=True))
+        pairs = [(self._columns[at], value) for at, value in values.items()]
         return Flip(
             {column.name: decoded(column, float(value)) for column, value in pairs},
-            classes[answer] if classes else answer,
+            self._model.prediction_of(answer),
             " and ".join(f"{as_text(c.name)} were {_value_words(c, value)}" for c, value in pairs),
         )
 

@@ -63,19 +63,19 @@ class Reasons(Sequence[Reason]):
 
     def _reason(self, row: int) -> Reason:
         model, part = self._model, int(self._arrivals.leaves[row])
-        answer, classes, mixed = self._answers[row].item(), model.schema.classes, self._mixed
+        answer, mixed = self._answers[row].item(), self._mixed
         support, terms = self._regions.support(part), list[Term]()
         if row not in mixed:
             selectors = self._summariser.conditions(self._table, part, row)
         else:
             selectors, terms = self._shares(row) if isinstance(model, Tree) else self._votes(row)
             support = f"{len(terms)} {'leaves' if isinstance(model, Tree) else 'rules'} together"
-        has_rates = classes and isinstance(model, Tree | Rules)
+        has_rates = model.schema.classes and isinstance(model, Tree | Rules)
         rates = mixed.get(row, model.rates[part]) if has_rates else None
         blank = [at for at in model.used_columns if np.isnan(self._table.columns[at][row])]
         given = {model.schema.names[at]: self._value(at, row)[0] for at in blank}
         return Reason(
-            prediction=classes[answer] if classes else answer,
+            prediction=model.prediction_of(answer),
             probability=None if rates is None else float(rates[answer]),
             status=None if self._statuses is None else str(self._statuses[row]),
             support=support,

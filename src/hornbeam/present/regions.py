@@ -8,7 +8,7 @@ from typing import NamedTuple
 from hornbeam.model.base import Model
 from hornbeam.model.conditions import Complex, Selector, complex_words, single_conditions
 from hornbeam.model.conjunction import ACCEPTED, Conjunction
-from hornbeam.model.outline import counted
+from hornbeam.model.outline import amount, counted
 from hornbeam.model.rules import Rules
 from hornbeam.model.tree import Tree
 from hornbeam.present.selectors import are_disjoint, meet
@@ -74,15 +74,14 @@ class Regions:
         """What training says for the part's verdict."""
         model = self.model
         if isinstance(model, Conjunction):
-            positives = counted(model.totals[0, model.positive], "positive training row")
+            positives = counted(model.overall[model.positive], "positive training row")
             return f"{'all' if part == ACCEPTED else 'none'} of {positives}"
         rows = counted(model.weights[part], "such row")
         if not model.weights[part]:
             return "no such training row"
         if not model.schema.classes:
             return f"the mean of {rows}"
-        right = counted(model.totals[part, model.verdicts[part]], "row").split()[0]
-        return f"{right} of {rows}"
+        return f"{amount(model.totals[part, model.verdicts[part]])} of {rows}"
 
     def _simplified(self, region: Region) -> Region:
         """Failed complexes lose the conditions that must pass, and go if one must fail."""

@@ -2,10 +2,9 @@
 
 from typing import Any, NamedTuple
 
-from hornbeam.evaluate.scores import deciding_parts
 from hornbeam.model.conditions import as_text
+from hornbeam.model.conjunction import ACCEPTED, REJECTED, Conjunction
 from hornbeam.model.file import model_of
-from hornbeam.model.nodes import DIVIDED, LEAF
 from hornbeam.model.outline import ANYTHING_BUT, headline
 from hornbeam.model.rules import Rules
 from hornbeam.model.tree import Tree
@@ -24,13 +23,13 @@ def to_rules(model: Any) -> str:
     model = model_of(model)
     if not isinstance(model, Tree):
         return str(model)
-    lines = [headline(model, "tree as rules")]
+    lines = [headline(model, " as rules")]
     lines += [
         f"{'if ' * (model.n_leaves > 1)}{rule.conditions} -> {prediction_words(rule.prediction)} "
         f"({rule.support})"
         for rule in list_rules(Regions(model))
     ]
-    if (model.nodes["gap"][model.nodes["column"] != LEAF] == DIVIDED).any():
+    if model.divides_rows:
         lines.append(
             "A missing or unseen value that no rule names shares its row among the rules that it "
             "might match, in proportion to the rows of the tree's branches."
@@ -43,9 +42,15 @@ def to_rules(model: Any) -> str:
 
 
 def list_rules(regions: Regions) -> list[Rule]:
+    model = regions.model
     return [
-        Rule(at, part_words(regions, at), part_prediction(regions, at), regions.support(at))
-        for at in deciding_parts(regions.model)
+        Rule(
+            at,
+            part_words(regions, at),
+            model.prediction_of(model.verdicts[at]),
+            regions.support(at),
+        )
+        for at in model.deciding_parts
     ]
 
 
@@ -60,13 +65,9 @@ def part_words(regions: Regions, part: int) -> str:
     if failed and len(passed) == 1 and " or " in texts[0]:
         texts = [f"({texts[0]})"]
     texts += [f"not ({regions.words(regions.merged({}, each).values())})" for each in failed]
-    reached = isinstance(model, Tree) or (getattr(model, "complex", None) is None) == bool(part)
-    return " and ".join(texts) or ("always" if reached else "never")
-
-
-def part_prediction(regions: Regions, part: int) -> Any:
-    verdict, classes = regions.model.verdicts[part].item(), regions.model.schema.classes
-    return classes[verdict] if classes else verdict
+    if not texts and isinstance(model, Conjunction):  # it takes all rows, or none
+        return "always" if part == (REJECTED if model.complex is None else ACCEPTED) else "never"
+    return " and ".join(texts) or "always"
 
 
 def prediction_words(prediction: Any) -> str:
