@@ -16,7 +16,6 @@ from hornbeam.learn.folds import make_folds
 from hornbeam.learn.learner import Learner
 from hornbeam.model.base import Model
 from hornbeam.model.nodes import MEAN
-from hornbeam.model.rules import Rules
 from hornbeam.progress import Progress, silent
 from hornbeam.threads import Team, thread_count
 
@@ -94,10 +93,9 @@ def estimate(learner: Learner, examples: Examples, progress: Progress = silent) 
 
 def trial_of(test: Examples, model: Model, seconds: float = 0.0) -> Trial:
     classify, answers = bool(test.schema.classes), model.answers(model.arrivals(test.table, Team()))
-    overall = model.totals[-1 if isinstance(model, Rules) else 0]
     own, base = (
         np.asarray(guesses != test.targets if classify else (guesses - test.targets) ** 2, float)
-        for guesses in (answers, overall.argmax() if classify else overall[MEAN])
+        for guesses in (answers, model.overall.argmax() if classify else model.overall[MEAN])
     )
     size, baseline = model.n_conditions, float(base @ test.weights)
     return Trial(test.targets, answers, own, test.weights, baseline, size, seconds)

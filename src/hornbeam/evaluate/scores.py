@@ -14,9 +14,7 @@ from hornbeam.evaluate.measures import share
 from hornbeam.evaluate.tally import AmountSums, ClassSums, Tally
 from hornbeam.model.base import Model
 from hornbeam.model.conjunction import Conjunction
-from hornbeam.model.nodes import LEAF, MEAN
-from hornbeam.model.rules import Rules
-from hornbeam.model.tree import Tree
+from hornbeam.model.nodes import MEAN
 
 
 @dataclass(frozen=True)
@@ -79,13 +77,6 @@ def evaluation(model: Model, found: Tally) -> Evaluation:
     return replace(_classification(model, sums, n), unlabelled=found.unlabelled)
 
 
-def deciding_parts(model: Model) -> list[int]:
-    """The leaves; the rules and then the default; or a hypothesis's two sides."""
-    if isinstance(model, Tree):
-        return list(map(int, np.flatnonzero(model.nodes["column"] == LEAF)))
-    return list(range(len(model.complexes) + 1 if isinstance(model, Rules) else 2))
-
-
 def class_results(labels: tuple[Level, ...], confusion: Floats) -> tuple[ClassResult, ...]:
     true, predicted = confusion.sum(axis=1), confusion.sum(axis=0)
     return tuple(
@@ -134,13 +125,12 @@ def _class_parts(model: Model, counts: Floats, shares: Floats) -> tuple[PartResu
         lift = share(right, rows * shares[verdict])
         return PartResult(part, label, rows, tuple(own[:-1]), share(right, rows), lift)
 
-    return tuple(map(result, deciding_parts(model)))
+    return tuple(map(result, model.deciding_parts))
 
 
 def _has_training_counts(model: Model, sums: ClassSums) -> bool:
     """The class totals are those of training, and no part has more of a class than it had then."""
-    overall = model.totals[-1 if isinstance(model, Rules) else 0]
-    if not np.allclose(sums.confusion.sum(axis=1), [*overall, 0]):
+    if not np.allclose(sums.confusion.sum(axis=1), [*model.overall, 0]):
         return False
     if isinstance(model, Conjunction):  # it keeps no other counts
         return True
@@ -157,7 +147,7 @@ def _regression(model: Model, found: AmountSums) -> Evaluation:
         own = PartResult(part, float(model.verdicts[part]), float(rows[part]))
         return replace(own, mean=share(sums[part], rows[part]), rmse=squared and squared**0.5)
 
-    leaves = deciding_parts(model)
+    leaves = model.deciding_parts
     recorded = model.totals[leaves, MEAN] * rows[leaves]
     same_means = np.allclose(sums[leaves], recorded, rtol=1e-9, atol=1e-6 * spread)
     return Evaluation(
