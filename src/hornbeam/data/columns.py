@@ -1,6 +1,7 @@
-"""Decides how a column is treated when learning, and encodes it that way ever after."""
+"""Decides how a column is treated when learning, and encodes and decodes it so ever after."""
 
 import datetime as dt
+import math
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -55,6 +56,38 @@ def encode_column(column: Column, values: Values) -> tuple[Floats, int]:
     if column.kind != "number" and not np.isnan(values).all():
         raise DataError(f"column {column.name!r} held dates in training, but now has numbers")
     return _at_width(column, _as_floats(values)), 0
+
+
+def decoded(column: Column, value: float) -> Any:
+    """The plain value that an encoded one stands for; None for a gap."""
+    if math.isnan(value):
+        return None
+    if column.has_levels:
+        return column.levels[int(value)]
+    if column.kind == "number":
+        return as_number(column, value)
+    if column.kind == "date":
+        return np.datetime64(int(value), "D").item()
+    moment: Any = np.datetime64(int(value), "us").item()
+    return moment.replace(tzinfo=dt.UTC) if column.utc else moment
+
+
+def as_number(column: Column, value: float) -> float:
+    """An encoded value as it is printed and saved."""
+    return float(str(np.float32(value))) if column.width == 32 else value
+
+
+def comparable(column: Column, values: Floats) -> Floats:
+    """Beside bounds that were learnt from float64, a float32 means its shortest decimal."""
+    return as_decimals(values) if column.kind == "number" and column.width == 64 else values
+
+
+def as_decimals(values: Floats) -> Floats:
+    """As float64. A float32 means its shortest decimal."""
+    if values.itemsize == 8:
+        return values
+    distinct, places = np.unique(values, return_inverse=True)
+    return np.asarray(distinct.astype(str).astype(np.float64)[places])
 
 
 def _as_floats(numbers: Array) -> Floats:

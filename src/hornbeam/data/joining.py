@@ -6,19 +6,11 @@ import numpy as np
 from msgspec.structs import replace
 
 from hornbeam.arrays import Floats
-from hornbeam.data.columns import match_levels
+from hornbeam.data.columns import as_decimals, match_levels
 from hornbeam.data.schema import Column, Level
 from hornbeam.errors import DataError
 
 _MICROSECONDS_A_DAY = 86_400e6
-
-
-def as_decimals(values: Floats) -> Floats:
-    """As float64. A float32 means its shortest decimal."""
-    if values.itemsize == 8:
-        return values
-    distinct, places = np.unique(values, return_inverse=True)
-    return np.asarray(distinct.astype(str).astype(np.float64)[places])
 
 
 def united(known: Sequence[Level], given: Sequence[Level]) -> tuple[Level, ...]:

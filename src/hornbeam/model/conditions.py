@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from hornbeam.data.columns import as_number
 from hornbeam.data.schema import Column, Level, Schema
 from hornbeam.text import printable
 
@@ -131,7 +132,7 @@ def value_text(column: Column, value: "float | np.floating[Any]") -> str:
         return "missing"
     if column.has_levels:
         return as_text(column.levels[int(value)])
-    return bound_text(column, float(str(value)) if column.kind == "number" else float(value))
+    return bound_text(column, as_number(column, float(str(value))))
 
 
 def time_text(column: Column, bound: float) -> str:

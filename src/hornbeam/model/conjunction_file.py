@@ -6,8 +6,9 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from hornbeam.data.columns import as_number
 from hornbeam.data.schema import Column, Level, Schema
-from hornbeam.model.concepts.constraints import Conjunct, Constraint, as_number
+from hornbeam.model.concepts.constraints import Conjunct, Constraint
 from hornbeam.model.concepts.negatives import intervals_of, valued_columns
 from hornbeam.model.condition_file import ConditionReader, require, write_bound
 from hornbeam.model.conjunction import Conjunction

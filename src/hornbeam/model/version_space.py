@@ -11,6 +11,7 @@ from typing import Any, cast
 import numpy as np
 
 from hornbeam.arrays import Array, Bools, Floats, Ints
+from hornbeam.data.columns import comparable, decoded
 from hornbeam.data.frames import is_dask
 from hornbeam.data.table import Table
 from hornbeam.errors import TooLargeError
@@ -18,10 +19,10 @@ from hornbeam.model.base import Lazy
 from hornbeam.model.concepts.budget import Budget
 from hornbeam.model.concepts.census import Census, members
 from hornbeam.model.concepts.choices import Choices
-from hornbeam.model.concepts.constraints import Conjunct, comparable
+from hornbeam.model.concepts.constraints import Conjunct
 from hornbeam.model.concepts.general import general_boundary
 from hornbeam.model.concepts.negatives import Differences, differences, ruled_out
-from hornbeam.model.concepts.notation import Hypotheses, decoded, notation
+from hornbeam.model.concepts.notation import Hypotheses, notation
 from hornbeam.model.concepts.queries import made_up_query
 from hornbeam.model.conjunction import ACCEPTED, REJECTED, Conjunction
 from hornbeam.model.scoring import Arrivals

@@ -10,10 +10,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from hornbeam.arrays import Array, Floats
+from hornbeam.data.columns import comparable, decoded
 from hornbeam.data.schema import Column
 from hornbeam.data.table import Table
-from hornbeam.model.concepts.constraints import comparable
-from hornbeam.model.concepts.notation import decoded
 from hornbeam.model.conditions import Selector, as_text, single_conditions, value_text
 from hornbeam.present.regions import Region, Regions
 from hornbeam.present.selectors import passes

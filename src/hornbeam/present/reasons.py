@@ -6,12 +6,11 @@ from typing import Any, overload
 
 import numpy as np
 
+from hornbeam.data.columns import comparable, decoded
 from hornbeam.data.frames import open_frame
 from hornbeam.data.table import Table, encode_table, match_columns
 from hornbeam.data.values import Levels, as_levels
 from hornbeam.model.base import Model
-from hornbeam.model.concepts.constraints import comparable
-from hornbeam.model.concepts.notation import decoded
 from hornbeam.model.conditions import Selector, as_text, n_conditions, value_text
 from hornbeam.model.file import model_of
 from hornbeam.model.nodes import LEAF

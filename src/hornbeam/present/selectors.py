@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from hornbeam.arrays import Bools, Floats
+from hornbeam.data.columns import comparable
 from hornbeam.data.schema import Column
-from hornbeam.model.concepts.constraints import comparable
 from hornbeam.model.conditions import Selector
 
 

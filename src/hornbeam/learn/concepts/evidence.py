@@ -12,7 +12,7 @@ from hornbeam.data.schema import Level, Schema
 from hornbeam.data.table import Table, listing
 from hornbeam.errors import DataError
 from hornbeam.model.concepts.constraints import Conjunct, accepted_rows
-from hornbeam.model.concepts.notation import bracketed, value_text
+from hornbeam.model.concepts.notation import bracketed, place_text
 from hornbeam.model.conditions import as_text
 
 
@@ -71,7 +71,7 @@ class Evidence(NamedTuple):
 
     def title(self, row: int) -> str:
         pairs = zip(self.schema.columns, self.table.columns, strict=True)
-        values = bracketed([value_text(column, float(cells[row])) for column, cells in pairs])
+        values = bracketed([place_text(column, float(cells[row])) for column, cells in pairs])
         positive = self.is_positive[row]
         label = as_text(self.schema.classes[self.positive if positive else 1 - self.positive])
         sign = "positive" if positive else "negative"

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from hornbeam.arrays import Bools, Floats, Ints
-from hornbeam.data.joining import as_decimals
+from hornbeam.arrays import Bools, Ints
+from hornbeam.data.columns import as_number, comparable
 from hornbeam.data.schema import Column, Schema
 from hornbeam.data.table import Table
 from hornbeam.model.conditions import Selector
@@ -63,11 +63,6 @@ def accepted_rows(
     return np.flatnonzero(accepted)
 
 
-def comparable(column: Column, values: Floats) -> Floats:
-    """Beside bounds that were learnt from float64, a float32 means its shortest decimal."""
-    return as_decimals(values) if column.kind == "number" and column.width == 64 else values
-
-
 def any_known(at: int, column: Column) -> Constraint:
     if column.has_levels:
         return Constraint(at, 0.0, len(column.levels) - 1.0)
@@ -86,11 +81,6 @@ def under(at: int, column: Column, value: float) -> Constraint:
     if column.kind in ("ordinal", "date"):
         return whole._replace(high=value - 1)
     return whole._replace(high=value, high_open=True)
-
-
-def as_number(column: Column, value: float) -> float:
-    """An encoded value as it is printed and saved."""
-    return float(str(np.float32(value))) if column.width == 32 else value
 
 
 def as_selector(column: Column, closed: Constraint) -> Selector:

@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from hornbeam.arrays import Array, Bools, Floats, Ints
+from hornbeam.data.columns import comparable
 from hornbeam.data.schema import Schema
 from hornbeam.data.table import Table
-from hornbeam.model.concepts.constraints import Conjunct, Constraint, comparable
+from hornbeam.model.concepts.constraints import Conjunct, Constraint
 
 # Up to this many negatives, those that are kept are exactly the minimal ones.
 MOST_NEGATIVES = 2_000

@@ -1,15 +1,13 @@
 """Hypotheses as users get them: dicts that print in Mitchell's notation."""
 
-import datetime as dt
 import math
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-import numpy as np
-
+from hornbeam.data.columns import decoded
 from hornbeam.data.schema import Column, Schema
-from hornbeam.model.concepts.constraints import Conjunct, Constraint, any_known, as_number
-from hornbeam.model.conditions import as_text, bound_text
+from hornbeam.model.concepts.constraints import Conjunct, Constraint, any_known
+from hornbeam.model.conditions import value_text
 
 
 class Interval(NamedTuple):
@@ -59,20 +57,6 @@ def as_dict(schema: Schema, hypothesis: Conjunct) -> Hypothesis | None:
     return found
 
 
-def decoded(column: Column, value: float) -> Any:
-    """The plain value that an encoded one stands for; None for a gap."""
-    if math.isnan(value):
-        return None
-    if column.has_levels:
-        return column.levels[int(value)]
-    if column.kind == "number":
-        return as_number(column, value)
-    if column.kind == "date":
-        return np.datetime64(int(value), "D").item()
-    moment: Any = np.datetime64(int(value), "us").item()
-    return moment.replace(tzinfo=dt.UTC) if column.utc else moment
-
-
 def notation(schema: Schema, hypothesis: Conjunct) -> str:
     places = ["∅" if hypothesis is None else "?"] * len(schema.columns)
     for one in hypothesis or ():
@@ -86,21 +70,18 @@ def bracketed(places: list[str]) -> str:
 
 def constraint_text(column: Column, one: Constraint) -> str:
     if one.low == one.high:
-        return value_text(column, one.low)
+        return place_text(column, one.low)
     if one == any_known(one.column, column):
         return "not missing"
     if one.low == -math.inf and not one.low_open:
-        return f"{'<' if one.high_open else '<='} {value_text(column, one.high)}"
+        return f"{'<' if one.high_open else '<='} {place_text(column, one.high)}"
     if one.high == math.inf and not one.high_open:
-        return f"{'>' if one.low_open else '>='} {value_text(column, one.low)}"
-    ends = f"{value_text(column, one.low)}, {value_text(column, one.high)}"
+        return f"{'>' if one.low_open else '>='} {place_text(column, one.low)}"
+    ends = f"{place_text(column, one.low)}, {place_text(column, one.high)}"
     return f"{'(' if one.low_open else '['}{ends}{')' if one.high_open else ']'}"
 
 
-def value_text(column: Column, value: float) -> str:
-    if math.isnan(value):
-        return "missing"
-    if not column.has_levels:
-        return bound_text(column, as_number(column, value))
-    text = as_text(column.levels[int(value)])
+def place_text(column: Column, value: float) -> str:
+    """A level is quoted if it could be taken for the notation's own signs."""
+    text = value_text(column, value)
     return f'"{text}"' if text in ("?", "∅", "not missing") else text
