@@ -56,7 +56,7 @@ class C45(TreeLearner):
         if self.max_conditions is not None:
             draft = _collapse(self._within_budget(draft, ENTROPY, job), job)
         nodes = draft.nodes
-        nodes["cut"] = thresholds.as_decimals(schema, nodes["column"], nodes["cut"])
+        nodes["cut"] = thresholds.as_printed(schema, nodes["column"], nodes["cut"])
         job.progress(0.2)
         return Fitted(self.model("C4.5", draft, job, ground.notes), ENTROPY)
 

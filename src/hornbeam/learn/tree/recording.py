@@ -16,7 +16,7 @@ from hornbeam.learn.record import MOST_ROWS, Recorder, Step, Value, counts_words
 from hornbeam.learn.tree import choice
 from hornbeam.learn.tree.draft import Draft
 from hornbeam.learn.tree.layout import NO_GAIN, SQUARED_ERROR, TWO_SETS, Policy
-from hornbeam.learn.tree.thresholds import as_decimals
+from hornbeam.learn.tree.thresholds import as_printed
 from hornbeam.learn.tree.watching import Sight
 from hornbeam.model.branches import selectors
 from hornbeam.model.conditions import Selector, as_text
@@ -36,7 +36,7 @@ def place_words(schema: Schema, draft: Draft, way: list[int]) -> str:
     way = way[-_LONGEST_PATH - 1 :]
     for above, at in pairwise(way):
         node = draft.nodes[above : above + 1].copy()
-        node["cut"] = as_decimals(schema, node["column"], node["cut"])
+        node["cut"] = as_printed(schema, node["column"], node["cut"])
         selector = selectors(schema, node[0], draft.routes)[at - node[0]["first_child"]]
         selector = replace(selector, gap=False)  # the model shows the route of gaps
         words.append(selector.words(schema.columns[selector.column]))
@@ -131,7 +131,7 @@ class GrowthRecord:
             columns, cut = np.array([column]), math.inf
             if test["high_row"] >= 0:
                 cuts = self._cutter(columns, np.array([[test["low_row"], test["high_row"]]]))
-                cut = float(as_decimals(self._schema, columns, cuts)[0])
+                cut = float(as_printed(self._schema, columns, cuts)[0])
             return Selector(column, at_most=cut).words(about)
         if self._policy.nominal_test != TWO_SETS:
             return f"{test['n_children']} branches"

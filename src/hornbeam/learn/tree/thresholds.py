@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from hornbeam.arrays import Bools, Floats, Ints
+from hornbeam.data.columns import as_decimals
 from hornbeam.data.schema import Schema
 from hornbeam.data.table import Table, group_positions
 
@@ -56,7 +57,7 @@ def largest_up_to(table: Table, columns: Ints, limits: Floats) -> Floats:
     return found + 0.0
 
 
-def as_decimals(schema: Schema, columns: Ints, values: Floats) -> Floats:
+def as_printed(schema: Schema, columns: Ints, values: Floats) -> Floats:
     """Values of float32 columns, as the shortest decimals that they mean."""
     single, decimals = _singles(schema)[columns] & (columns >= 0), values.copy()
     decimals[single] = _meaning(values[single])
@@ -122,4 +123,4 @@ def _singles(schema: Schema) -> Bools:
 
 
 def _meaning(singles: Floats) -> Floats:
-    return singles.astype(np.float32).astype(str).astype(np.float64)
+    return as_decimals(singles.astype(np.float32))
