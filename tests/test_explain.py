@@ -14,8 +14,8 @@ from test_exports import LEARNERS, case
 
 import hornbeam
 from hornbeam.data.table import encode_table
+from hornbeam.model.selectors import passes
 from hornbeam.present.regions import Regions
-from hornbeam.present.selectors import passes
 from hornbeam.present.summaries import Summariser
 
 

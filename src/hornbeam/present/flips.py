@@ -14,8 +14,8 @@ from hornbeam.data.columns import comparable, decoded
 from hornbeam.data.schema import Column
 from hornbeam.data.table import Table
 from hornbeam.model.conditions import Selector, as_text, single_conditions, value_text
+from hornbeam.model.selectors import passes
 from hornbeam.present.regions import Region, Regions
-from hornbeam.present.selectors import passes
 from hornbeam.threads import Team
 
 # Past one column, every change is tried only while there are no more than this many.

@@ -10,8 +10,8 @@ from hornbeam.model.conditions import Complex, Selector, complex_words, single_c
 from hornbeam.model.conjunction import ACCEPTED, Conjunction
 from hornbeam.model.outline import amount, counted
 from hornbeam.model.rules import Rules
+from hornbeam.model.selectors import are_disjoint, meet
 from hornbeam.model.tree import Tree
-from hornbeam.present.selectors import are_disjoint, meet
 
 
 class Region(NamedTuple):

@@ -11,9 +11,9 @@ from hornbeam.model.base import Model
 from hornbeam.model.conditions import Complex, Selector, as_text
 from hornbeam.model.rules import Rules
 from hornbeam.model.scoring import Arrivals
+from hornbeam.model.selectors import passes
 from hornbeam.present.regions import Regions
 from hornbeam.present.rule_text import part_words
-from hornbeam.present.selectors import passes
 
 _LINES_KEPT = 1 << 17  # so that a long file does not fill the memory
 
