@@ -15,6 +15,7 @@ from hornbeam.model.conjunction import ACCEPTED, REJECTED, Conjunction
 from hornbeam.model.decision import TIE
 from hornbeam.model.nodes import DIVIDED, LEAF
 from hornbeam.model.rules import Rules
+from hornbeam.model.selectors import meet
 from hornbeam.model.tree import Tree
 
 
@@ -66,8 +67,7 @@ Form: TypeAlias = Branches | Sum
 
 def lower(model: Model) -> Form:
     if isinstance(model, Tree):
-        divides = (model.nodes["gap"] == DIVIDED).any()
-        return _leaf_sum(model) if divides else _tree_branches(model)
+        return _leaf_sum(model) if model.divides_rows else _tree_branches(model)
     if isinstance(model, Rules) and (model.ordered or len(model.complexes) < 2):
         guards = (Guard(single_conditions(complex_)) for complex_ in model.complexes)
         return Branches(len(model.complexes), [(guard, at) for at, guard in enumerate(guards)])
@@ -131,24 +131,11 @@ def _leaf_sum(tree: Tree) -> Sum:
         for child, guard, weight in zip(children, _guards(tree, at), weights, strict=True):
             (selector,) = guard.selectors
             share = weight / weights.sum() if node["gap"] == DIVIDED else selector.gap
-            factor = _merged(way.get(selector.column), Factor(selector, float(share)))
-            waiting.append((child, way | {selector.column: factor}))
+            if earlier := way.get(selector.column):
+                selector = meet(tree.schema.columns[selector.column], earlier.selector, selector)
+                share *= earlier.share
+            waiting.append((child, way | {selector.column: Factor(selector, float(share))}))
     return Sum(terms, np.zeros(len(tree.schema.classes)), None)
-
-
-def _merged(one: Factor | None, other: Factor) -> Factor:
-    if one is None:
-        return other
-    first, second = one.selector, other.selector
-    selector = Selector(
-        first.column,
-        max((bound for bound in (first.above, second.above) if bound is not None), default=None),
-        min(
-            (bound for bound in (first.at_most, second.at_most) if bound is not None), default=None
-        ),
-        None if first.levels is None else first.levels.intersection(second.levels or ()),
-    )
-    return Factor(selector, one.share * other.share)
 
 
 def _split(factor: Factor) -> list[Factor]:
