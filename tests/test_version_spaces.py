@@ -264,6 +264,19 @@ def test_a_damaged_file_is_refused(damage, message):
         loads(json.dumps(saved).encode())
 
 
+def test_a_later_batch_is_matched_as_predict_matches_it():
+    first, later = pd.DataFrame([["tea", "hot"]]), pd.DataFrame({1: ["hot"], 0: ["milk"]})
+    concept = FindS().partial_fit(first, ["yes"]).partial_fit(later, ["yes"])
+    assert concept.specific_ == {"x1": "hot"}
+    with pytest.raises(HornbeamError, match="lacks columns that the model needs: 'b'"):
+        FindS().fit({"a": [1], "b": [2]}, [1]).partial_fit({"a": [1]}, [1])
+
+
+def test_domains_find_columns_as_categorical_does():
+    concept = FindS(domains={np.int64(1): ["hot", "cold"]}).fit([["tea", "hot"]], ["yes"])
+    assert concept.model_.schema.columns[1].levels == ("cold", "hot")
+
+
 def drawn(svg, tag):
     return [part.text for part in ElementTree.fromstring(svg).findall(f"{{*}}{tag}")]
 

@@ -1,7 +1,7 @@
 """The one gate from a user's table to floats that kernels can read."""
 
 import warnings
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -129,34 +129,43 @@ def _categorical_names(names: Sequence[str], categorical: Categorical) -> Collec
         if categorical == "all":
             return set(names)
         categorical = [categorical]
-    known, chosen = set(names), set()
-    for key in categorical:
-        if str(key) in known:
-            chosen.add(str(key))
+    return {names[at] for at in find_columns(names, categorical, "categorical")}
+
+
+def find_columns(names: Sequence[str], keys: Iterable[object], option: str) -> Iterator[int]:
+    """The columns that an option gives, each by name or else by position."""
+    position = {name: at for at, name in enumerate(names)}
+    for key in keys:
+        if str(key) in position:
+            yield position[str(key)]
         elif isinstance(key, int | np.integer) and type(key) is not bool and 0 <= key < len(names):
-            chosen.add(names[key])
+            yield int(key)
         else:
-            raise OptionError(f"categorical names {key!r}, which is not a column of the table")
-    return chosen
+            raise OptionError(f"{option} names {key!r}, which is not a column of the table")
 
 
 def match_columns(schema: Schema, frame: Frame) -> list[int] | None:
     """Where each of the schema's columns is in the frame. None: in the same place."""
-    if frame.names is None or not schema.named:
-        # pandas' labels 0, 1, 2 ... count as names when the other side has them in another order.
-        if frame.numbered and schema.named and _are_numbers(schema.names, frame.n_columns):
-            return [int(name) for name in schema.names]
-        if frame.names is not None and _are_numbers(frame.names, len(schema.columns)):
-            return sorted(range(frame.n_columns), key=[*map(int, frame.names)].__getitem__)
-        if frame.n_columns != len(schema.columns):
+    # pandas' labels 0, 1, 2 ... count as names when the other side has them in another order.
+    if frame.numbered and schema.named and _are_numbers(schema.names, frame.n_columns):
+        return [int(name) for name in schema.names]
+    return match_names(schema, frame.names, frame.n_columns)
+
+
+def match_names(schema: Schema, names: tuple[str, ...] | None, n_columns: int) -> list[int] | None:
+    """The same, for a table of which only the heading is known."""
+    if names is None or not schema.named:
+        if names is not None and _are_numbers(names, len(schema.columns)):
+            return sorted(range(n_columns), key=[*map(int, names)].__getitem__)
+        if n_columns != len(schema.columns):
             raise DataError(
-                f"X has {frame.n_columns} features, but Hornbeam is expecting "
+                f"X has {n_columns} features, but Hornbeam is expecting "
                 f"{len(schema.columns)} features as input: unnamed columns match by position"
             )
         return None
-    if frame.names == schema.names:
+    if names == schema.names:
         return None
-    position = {name: at for at, name in enumerate(frame.names)}
+    position = {name: at for at, name in enumerate(names)}
     missing = [name for name in schema.names if name not in position]
     if missing:
         raise DataError(f"the table lacks columns that the model needs: {listing(missing)}")

@@ -11,7 +11,7 @@ from hornbeam.data.columns import learn_column, match_levels
 from hornbeam.data.examples import Examples
 from hornbeam.data.joining import with_levels
 from hornbeam.data.schema import Column
-from hornbeam.data.table import Table
+from hornbeam.data.table import Table, find_columns
 from hornbeam.data.values import as_levels, from_objects
 from hornbeam.errors import DataError, OptionError
 
@@ -23,13 +23,8 @@ def with_domains(examples: Examples, domains: Any) -> Examples:
         raise OptionError(f"domains must be a dict from column to its values, not {domains!r}")
     schema = examples.schema
     columns, cells = list(schema.columns), list(examples.table.columns)
-    for key, values in domains.items():
-        if str(key) in schema.names:
-            at = schema.names.index(str(key))
-        elif type(key) is int and 0 <= key < len(columns):
-            at = key
-        else:
-            raise OptionError(f"domains names {key!r}, which is not a column of the table")
+    places = find_columns(schema.names, domains, "domains")
+    for at, values in zip(places, domains.values(), strict=True):
         columns[at], cells[at] = _declared(columns[at], cells[at], values)
     table = Table(cells, examples.table.n_rows)
     return examples._replace(schema=replace(schema, columns=tuple(columns)), table=table)

@@ -9,8 +9,7 @@ from hornbeam.arrays import Bools, Floats, Ints
 from hornbeam.data.examples import Examples
 from hornbeam.data.joining import joined
 from hornbeam.data.schema import Level, Schema
-from hornbeam.data.table import Table, listing
-from hornbeam.errors import DataError
+from hornbeam.data.table import Table, match_names
 from hornbeam.model.concepts.constraints import Conjunct, accepted_rows
 from hornbeam.model.concepts.notation import bracketed, place_text
 from hornbeam.model.conditions import as_text
@@ -50,10 +49,12 @@ class Evidence(NamedTuple):
         return self.take(np.flatnonzero(wanted))
 
     def followed_by(self, later: "Evidence") -> "Evidence":
+        names, width = later.schema.names if later.schema.named else None, len(later.schema.names)
+        places = match_names(self.schema, names, width) or range(len(self.schema.names))
         pairs = [
             joined(column, cells, later.schema.columns[at], later.table.columns[at])
             for column, cells, at in zip(
-                self.schema.columns, self.table.columns, self._places(later.schema), strict=True
+                self.schema.columns, self.table.columns, places, strict=True
             )
         ]
         columns = tuple(column for column, _ in pairs)
@@ -76,19 +77,6 @@ class Evidence(NamedTuple):
         label = as_text(self.schema.classes[self.positive if positive else 1 - self.positive])
         sign = "positive" if positive else "negative"
         return f"Row {self.numbers[row]}: {values} -> {label} ({sign})"
-
-    def _places(self, later: Schema) -> list[int]:
-        names = self.schema.names
-        if self.schema.named and later.named:
-            if missing := [name for name in names if name not in later.names]:
-                raise DataError(f"the table lacks columns that the model needs: {listing(missing)}")
-            return [later.names.index(name) for name in names]
-        if len(later.names) != len(names):
-            raise DataError(
-                f"X has {len(later.names)} features, but Hornbeam is expecting {len(names)} "
-                "features as input: unnamed columns match by position"
-            )
-        return list(range(len(names)))
 
 
 class Memory(NamedTuple):
