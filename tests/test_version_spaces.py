@@ -277,6 +277,21 @@ def test_domains_find_columns_as_categorical_does():
     assert concept.model_.schema.columns[1].levels == ("cold", "hot")
 
 
+def test_a_wide_hypothesis_names_its_columns_and_is_clipped():
+    X = np.full((3, 500), "a")
+    X[1, 2:], X[2, 0] = "b", "b"
+    assert str(CandidateElimination().fit(X, [1, 1, 0]).model_).splitlines()[1:4] == [
+        "    Of 500 columns, those that a hypothesis leaves out are ?.",
+        "S = ⟨x0: a, x1: a⟩",
+        "G = ⟨x0: a⟩",
+    ]
+    concept = FindS().fit(X[:1], [1])
+    assert repr(concept.specific_).endswith(", x39: a, ... and 460 more⟩")
+    assert len(concept.specific_) == 500
+    assert "h = ⟨∅⟩" in str(FindS().fit(X[:1], [0]).model_)
+    assert repr(CandidateElimination().fit(X[:1], [1]).general_) == "{⟨?⟩}"
+
+
 def drawn(svg, tag):
     return [part.text for part in ElementTree.fromstring(svg).findall(f"{{*}}{tag}")]
 

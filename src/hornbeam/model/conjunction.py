@@ -10,7 +10,7 @@ from hornbeam.arrays import Array, Floats, Ints
 from hornbeam.data.table import Table
 from hornbeam.model.base import Model, frozen
 from hornbeam.model.concepts.constraints import Conjunct, accepted_rows, as_selector
-from hornbeam.model.concepts.notation import Hypothesis, as_dict, bracketed, notation
+from hornbeam.model.concepts.notation import Hypothesis, as_dict, heading, notation
 from hornbeam.model.conditions import Complex, as_text, n_conditions
 from hornbeam.model.outline import headline
 from hornbeam.model.scoring import Arrivals
@@ -75,7 +75,7 @@ class Conjunction(Model):
 
     def __str__(self) -> str:
         yes, no = (as_text(self.schema.classes[at]) for at in self.verdicts)
-        names = f"    {bracketed([as_text(name) for name in self.schema.names])}"
+        names = f"    {heading(self.schema)}"
         gaps = "A missing value, or one never seen, satisfies only ?."
         lines = (headline(self), names, *self._body(yes, no), gaps, *map(printable, self.notes))
         return "\n".join(lines)

@@ -7,7 +7,10 @@ from typing import Any, NamedTuple
 from hornbeam.data.columns import decoded
 from hornbeam.data.schema import Column, Schema
 from hornbeam.model.concepts.constraints import Conjunct, Constraint, any_known
-from hornbeam.model.conditions import value_text
+from hornbeam.model.conditions import as_text, value_text
+
+# Past this many places nobody can count along to a column, so each constraint names its own.
+MOST_PLACES = 40
 
 
 class Interval(NamedTuple):
@@ -57,11 +60,29 @@ def as_dict(schema: Schema, hypothesis: Conjunct) -> Hypothesis | None:
     return found
 
 
+def heading(schema: Schema) -> str:
+    """What the places of `notation` stand for."""
+    if len(schema.columns) > MOST_PLACES:
+        return f"Of {len(schema.columns):,} columns, those that a hypothesis leaves out are ?."
+    return bracketed(list(map(as_text, schema.names)))
+
+
 def notation(schema: Schema, hypothesis: Conjunct) -> str:
+    if len(schema.columns) > MOST_PLACES:
+        return bracketed(["∅"] if hypothesis is None else _named(schema, hypothesis) or ["?"])
     places = ["∅" if hypothesis is None else "?"] * len(schema.columns)
     for one in hypothesis or ():
         places[one.column] = constraint_text(schema.columns[one.column], one)
     return bracketed(places)
+
+
+def _named(schema: Schema, constraints: tuple[Constraint, ...]) -> list[str]:
+    texts = [
+        f"{as_text(schema.names[one.column])}: {constraint_text(schema.columns[one.column], one)}"
+        for one in constraints[:MOST_PLACES]
+    ]
+    n_more = len(constraints) - len(texts)
+    return [*texts, f"... and {n_more:,} more"] if n_more else texts
 
 
 def bracketed(places: list[str]) -> str:
