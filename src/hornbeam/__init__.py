@@ -32,7 +32,8 @@ if TYPE_CHECKING:
     from hornbeam.model.tree import Tree
     from hornbeam.model.version_space import VersionSpace
     from hornbeam.present.dot import to_dot
-    from hornbeam.present.lattice import grid_svg, lattice_svg
+    from hornbeam.present.grid import grid_svg
+    from hornbeam.present.lattice import lattice_svg
     from hornbeam.present.picture import to_svg
     from hornbeam.present.reasons import explain
     from hornbeam.present.report import report
@@ -104,7 +105,8 @@ _HOMES = {
     "model.tree": ("Tree",),
     "model.version_space": ("VersionSpace",),
     "present.dot": ("to_dot",),
-    "present.lattice": ("grid_svg", "lattice_svg"),
+    "present.grid": ("grid_svg",),
+    "present.lattice": ("lattice_svg",),
     "present.picture": ("to_svg",),
     "present.report": ("report",),
 }

@@ -41,7 +41,8 @@ def trace(
     given: dict[str, Any],
 ) -> None:
     """Learn from DATA, and show the work step by step."""
-    from hornbeam.present.lattice import grid_svg, lattice_svg
+    from hornbeam.present.grid import grid_svg
+    from hornbeam.present.lattice import lattice_svg
     from hornbeam.present.trace import record
 
     if markdown and as_json:

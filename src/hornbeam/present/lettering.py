@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import cache
 
 SIZE, LINE = 12, 15
@@ -21,6 +22,11 @@ def _ems(char: str) -> float:
 
 def width(text: str, *, bold: bool = False) -> float:
     return SIZE * sum(map(_ems, text)) * (_BOLD if bold else 1)
+
+
+def room_for(texts: Iterable[str], *, bold: bool = False) -> float:
+    """The width of a cell that holds any of these."""
+    return max(width(text, bold=bold) for text in texts) + 2 * SIZE
 
 
 def wrap(text: str, room: float) -> list[str]:

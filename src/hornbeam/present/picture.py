@@ -12,7 +12,7 @@ from hornbeam.present.case import Walker
 from hornbeam.present.colours import GREY, Colours
 from hornbeam.present.diagram import Diagram
 from hornbeam.present.layout import GUTTER, INDENT, RADIUS, Layout
-from hornbeam.present.lettering import LINE, SIZE, width, wrap
+from hornbeam.present.lettering import width, wrap
 from hornbeam.present.rendering import render
 
 _LEAVES_IN_NOTEBOOK = 40
@@ -54,8 +54,6 @@ def drawing(
         "gutter": GUTTER,
         "indent": INDENT,
         "radius": RADIUS,
-        "leading": LINE,
-        "size": SIZE,
         "grey": GREY,
     }
 

@@ -6,6 +6,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from hornbeam.model.conditions import as_text
 from hornbeam.model.outline import counted
+from hornbeam.present.lettering import LINE, SIZE
 
 
 def _figure(number: float | None) -> str:
@@ -29,6 +30,7 @@ _TEMPLATES.filters |= {
     "as_text": as_text,
     "counted": counted,
 }
+_TEMPLATES.globals |= {"size": SIZE, "leading": LINE}
 
 
 def render(template: str, **values: Any) -> str:
