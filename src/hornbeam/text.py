@@ -22,3 +22,8 @@ def aligned(rows: Iterable[Sequence[str]]) -> list[str]:
     grid = [list(map(printable, row)) for row in rows]
     widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in grid]
+
+
+def row_count(rows: float) -> str:
+    """Rows may have weights, so the count need not be whole."""
+    return f"{rows:,.1f}".removesuffix(".0")

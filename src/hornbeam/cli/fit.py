@@ -48,7 +48,7 @@ def fit(
 ) -> None:
     """Learn a model from DATA and print it, with its accuracy on rows that it did not see."""
     from hornbeam.model.file import save
-    from hornbeam.present.judgement import missed_class_advice
+    from hornbeam.present.advice import missed_class_advice
 
     check_output(out, data)
     choose = partial(make_learner, learner, given)

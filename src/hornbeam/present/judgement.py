@@ -1,33 +1,24 @@
-"""An evaluation in words, and advice on a class that a model misses."""
+"""An evaluation in words."""
 
-import json
-import shlex
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
-
-import numpy as np
 
 from hornbeam.evaluate.scores import Evaluation
 from hornbeam.model.base import Model
 from hornbeam.model.conditions import as_text
 from hornbeam.present.regions import Regions
 from hornbeam.present.rule_text import part_words, prediction_words
-from hornbeam.text import aligned
-
-if TYPE_CHECKING:
-    from hornbeam.evaluate.estimate import Estimate
+from hornbeam.text import aligned, row_count
 
 _MOST_PARTS = 30
 _WIDEST_MATRIX = 12
-_FEWEST_TO_JUDGE = 5  # held-out rows of a class
 
 
 def evaluation_lines(model: Model, found: Evaluation) -> Iterator[str]:
-    yield f"Rows judged: {_count(found.rows)}. Target: {as_text(found.target)}."
+    yield f"Rows judged: {row_count(found.rows)}. Target: {as_text(found.target)}."
     if found.unlabelled:
         yield f"Rows skipped because they have no label: {found.unlabelled:,}."
     if strangers := sum(found.unknown_labels):
-        yield f"Rows with a label that the model never saw, all mistakes: {_count(strangers)}."
+        yield f"Rows with a label that the model never saw, all mistakes: {row_count(strangers)}."
     if found.looks_like_training:
         yield "These look like the training rows, so the figures flatter the model."
     yield ""
@@ -56,9 +47,11 @@ def _class_lines(model: Model, found: Evaluation) -> Iterator[str]:
     rows = [["true class", "rows", "recall", "precision", *(f"as {x}" for x in labels[:n_shown])]]
     for label, each, counts in zip(labels, found.classes, found.confusion, strict=True):
         rates = (_figure(rate, ".1%") for rate in (each.recall, each.precision))
-        rows.append([label, _count(each.rows), *rates, *map(_count, counts[:n_shown])])
+        rows.append([label, row_count(each.rows), *rates, *map(row_count, counts[:n_shown])])
     if any(counts := found.unknown_labels):
-        rows.append(["(never seen)", _count(sum(counts)), "-", "-", *map(_count, counts[:n_shown])])
+        rows.append(
+            ["(never seen)", row_count(sum(counts)), "-", "-", *map(row_count, counts[:n_shown])]
+        )
     yield from aligned(rows)
     if not n_shown:
         yield "The confusion matrix is too wide to show: --json has it."
@@ -71,7 +64,7 @@ def _part_lines(model: Model, found: Evaluation) -> Iterator[str]:
         figures = [_figure(each.accuracy, ".1%"), _figure(each.lift, ".2f")]
         if not found.classes:
             figures = [_figure(each.mean, ".6g"), _figure(each.rmse, ".4g")]
-        rows.append([prediction_words(each.prediction), _count(each.rows), *figures])
+        rows.append([prediction_words(each.prediction), row_count(each.rows), *figures])
     words = ["where", *(part_words(regions, each.part) for each in parts[:_MOST_PARTS])]
     yield from aligned([*row, text] for row, text in zip(rows, words, strict=True))
     if parts[_MOST_PARTS:]:
@@ -80,44 +73,3 @@ def _part_lines(model: Model, found: Evaluation) -> Iterator[str]:
 
 def _figure(value: float | None, form: str) -> str:
     return "-" if value is None else format(value, form)
-
-
-def _count(rows: float) -> str:
-    return f"{rows:,.1f}".removesuffix(".0")
-
-
-def missed_class_advice(model: Model, found: "Estimate", *, costs: bool) -> str | None:
-    """For the class of lowest recall, if it is under a half. `costs`: the learner takes them."""
-    labels = model.schema.classes
-    missed = {
-        at: each.recall or 0.0
-        for at, each in enumerate(found.classes(model.schema))
-        if each.rows >= _FEWEST_TO_JUDGE and (each.recall or 0.0) < 0.5
-    }
-    if not missed:
-        return None
-    worst, confusion = min(missed, key=missed.__getitem__), found.confusion(len(labels))
-    rival = int(np.where(np.arange(len(labels)) == worst, -1, confusion[worst]).argmax())
-    rows, rival_rows = confusion[worst].sum(), confusion[rival].sum()
-    advice = (
-        f"The model mostly misses {labels[worst]!r}: it found {_count(confusion[worst, worst])} of "
-        f"{_count(rows)} held-out rows, and took {_count(confusion[worst, rival])} for "
-        f"{labels[rival]!r}."
-    )
-    if len(missed) > 1:
-        advice += f" Other classes that it mostly misses: {len(missed) - 1:,}."
-    if not costs:
-        return advice
-    remedy = "a higher cost for that mistake"
-    if model.stakes.are_equal:
-        cost = max(round(rival_rows / rows), 2)
-        remedy = f"--costs {_cost_argument(str(labels[worst]), str(labels[rival]), cost)}"
-    return (
-        f"{advice} If a miss is worse than a false alarm, {remedy} trades misses for false alarms."
-    )
-
-
-def _cost_argument(true: str, predicted: str, cost: int) -> str:
-    if true.isalnum() and predicted.isalnum():
-        return f"{true}:{predicted}={cost}"
-    return shlex.quote(json.dumps({true: {predicted: cost}}))
