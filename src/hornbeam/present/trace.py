@@ -5,7 +5,7 @@ import html
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from hornbeam.data.examples import Examples
@@ -42,7 +42,7 @@ class Trace:
         return "\n\n".join([*blocks, *map(_escaped, self._remarks()), *ending]) + "\n"
 
     def to_json(self) -> str:
-        steps = [_finite(dataclasses.asdict(step)) for step in self.steps]
+        steps = [_each_value(_finite, vars(step)) for step in self.steps]
         model = None if self.model is None else str(self.model)
         whole = {"steps": steps, "omitted": self.omitted, "model": model, "error": self.error}
         return json.dumps(whole, indent=1, ensure_ascii=True)
@@ -67,25 +67,34 @@ def record(learner: Learner, examples: Examples, max_steps: int = MOST_STEPS) ->
     if not isinstance(max_steps, int) or max_steps < 1:
         raise OptionError(f"max_steps must be a whole number, at least 1, not {max_steps!r}")
     recorder = Recorder(max_steps)
+    model, failure = None, None
     try:
         model = learner.fit(examples, recorder=recorder).model
     except HornbeamError as error:
         if not recorder.steps:
             raise
-        return Trace(_clipped(recorder.steps), recorder.omitted, None, str(error))
-    return Trace(_clipped(recorder.steps), recorder.omitted, model)
+        failure = str(error)
+    steps = [Step(**_each_value(_clipped, vars(step))) for step in recorder.steps]
+    return Trace(steps, recorder.omitted, model, failure)
+
+
+def _each_value(change: Callable[[Any], Any], value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _each_value(change, item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_each_value(change, item) for item in value]
+    return change(value)
 
 
 def _clipped(value: Any) -> Any:
-    """A hypothesis names every column, and there may be thousands."""
-    if isinstance(value, Step):
-        return Step(**_clipped(vars(value)))
-    if isinstance(value, dict):
-        return {key: _clipped(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return list(map(_clipped, value))
+    """A row has a value for every column, and there may be thousands."""
     too_long = isinstance(value, str) and len(value) > _LONGEST_TEXT
     return f"{value[: _LONGEST_TEXT - 100]} ... {value[-95:]}" if too_long else value
+
+
+def _finite(value: Any) -> Any:
+    """JSON has no infinity."""
+    return str(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def _words(value: Value) -> str:
@@ -147,12 +156,3 @@ def _html_blocks(step: Step) -> Iterator[str]:
         for at, row in enumerate(_grid(step))
     )
     yield f"<table>{''.join(rows)}</table>{_tag('p', step.outcome)}"
-
-
-def _finite(value: Any) -> Any:
-    """JSON has no infinity."""
-    if isinstance(value, dict):
-        return {key: _finite(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return list(map(_finite, value))
-    return str(value) if isinstance(value, float) and not math.isfinite(value) else value
