@@ -1,6 +1,7 @@
 """What every estimator does for scikit-learn. The learning is elsewhere."""
 
 import warnings
+from collections.abc import Mapping
 from typing import Any, ClassVar, Self, cast
 
 import numpy as np
@@ -104,7 +105,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             name: given[name] for name in self._learner.__dataclass_fields__ if name in given
         }
         if hasattr(options.get("cv"), "get_n_splits"):
-            options["cv"] = options["cv"].split(data, target)
+            rows = target if isinstance(data, Mapping) else data  # a dict's length is its columns'
+            options["cv"] = options["cv"].split(rows, target)
         return self._learner(**options)
 
     def _examples(self, data: Any, target: Any, sample_weight: Any) -> Examples:
