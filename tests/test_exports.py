@@ -118,6 +118,7 @@ def from_sql(database, model, rows, dialect):
 def in_duckdb(model, rows):
     with duckdb.connect() as database:
         database.execute("SET TimeZone = 'Asia/Tokyo'")
+        database.execute("SET threads = 1")  # an IN may become a join, and threads reorder its rows
         database.register("data", rows)
         return from_sql(_Answers(database, rows), model, rows[:, :0], "duckdb")
 
@@ -169,6 +170,32 @@ def agrees(runtime, model, rows):
     assert answers == model.predict(rows).tolist()
     if model.gives_rates:
         np.testing.assert_allclose(rates, model.predict_proba(rows), rtol=0, atol=1e-12)
+
+
+@pytest.mark.parametrize("runtime", [in_duckdb, in_postgres])
+@pytest.mark.parametrize("name", ["c45", "c45-costs", "set"])
+def test_sql_with_named_weights(name, runtime, monkeypatch):
+    monkeypatch.setattr("hornbeam.export.sql._MOST_COPIES", 0)
+    monkeypatch.setattr("hornbeam.export.sql._MOST_COPIES_EACH", 0)
+    model, rows = case(name, 0)
+    assert "_hornbeam_1" in hornbeam.to_sql(model, dialect=runtime.__name__.removeprefix("in_"))
+    agrees(runtime, model, rows)
+
+
+def test_sql_of_many_classes_and_gaps_tests_each_leaf_once():
+    values = np.arange(600.0)
+    values[::3] = np.nan
+    data = pl.DataFrame({"_Hornbeam_0": values})
+    model = hornbeam.C45Classifier(prune=False).fit(data, np.arange(600) // 15).model_
+    query = hornbeam.to_sql(model)
+    assert query.count("CASE") <= 2 * model.n_leaves
+    found = duckdb.sql(query).pl()
+    assert found.columns == ["_Hornbeam_0", "prediction"]
+    assert found["prediction"].to_list() == model.predict(data).tolist()
+    for dialect, words in {"bigquery": "EXCEPT (", "snowflake": "EXCLUDE ("}.items():
+        query = hornbeam.to_sql(model, dialect=dialect)
+        assert words in query
+        assert sqlglot.parse_one(query, dialect).named_selects[-1] == "prediction"
 
 
 @pytest.mark.parametrize("runtime", RUNTIMES)

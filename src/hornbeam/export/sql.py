@@ -22,6 +22,11 @@ Sql = Any  # an expression of sqlglot's
 
 DIALECTS = ("duckdb", "sqlite", "postgres", "mysql", "bigquery", "snowflake", "spark")
 _MOST_ARGUMENTS = 50
+_EXCEPT = "except_" if "except_" in exp.Star.arg_types else "except"  # by version of sqlglot
+# The dialects that can name values in a subquery and keep them out of `*`, and how many.
+_MOST_WEIGHTS = {"duckdb": math.inf, "bigquery": 5000, "snowflake": 5000, "postgres": 1600}
+# A term is written out for each class that it adds to, until there are this many in all and each.
+_MOST_COPIES, _MOST_COPIES_EACH = 1000, 5
 
 
 def to_sql(model: Any, table: str = "data", dialect: str = "duckdb", *, proba: bool = False) -> str:
@@ -38,7 +43,8 @@ def to_sql(model: Any, table: str = "data", dialect: str = "duckdb", *, proba: b
     if proba and not model.gives_rates:
         raise OptionError("this model has no class probabilities to export")
     _check_names(model, dialect)
-    prediction, rates = _Writer(model, dialect, table.rsplit(".", 1)[-1]).outputs(proba=proba)
+    writer = _Writer(model, dialect, table.rsplit(".", 1)[-1])
+    prediction, rates = writer.outputs(proba=proba)
     wanted = ["prediction", *(f"p_{label}" for label in model.schema.classes)]
     outputs: dict[str, Sql] = {}
     for name, value in zip(wanted, [prediction, *rates], strict=False):
@@ -47,9 +53,25 @@ def to_sql(model: Any, table: str = "data", dialect: str = "duckdb", *, proba: b
     parts = dict(
         zip(("this", "db", "catalog"), map(_name, table.rsplit(".", 2)[::-1]), strict=False)
     )
-    query = exp.Select(expressions=[exp.Star(), *named]).from_(exp.Table(**parts), copy=False)
+    query = _select(exp.Table(**parts), named, writer.weights, dialect)
     text: str = query.sql(dialect=dialect, pretty=True, copy=False)
     return text
+
+
+def _select(table: Sql, outputs: list[Sql], weights: list[Sql], dialect: str) -> Sql:
+    """The table's columns and the outputs, which may use the weights by name."""
+    if not weights:
+        return exp.Select(expressions=[exp.Star(), *outputs]).from_(table, copy=False)
+    alias = exp.TableAlias(this=_name(unused("weights", [table.name], str.lower)))
+    if dialect == "postgres":  # which would copy each weight back into its uses, but for OFFSET
+        once = exp.Subquery(this=exp.Select(expressions=weights).offset(0, copy=False))
+        star = exp.Column(this=exp.Star(), table=table.this.copy())
+        query = exp.Select(expressions=[star, *outputs]).from_(table, copy=False)
+        return query.join(exp.Lateral(this=once, alias=alias), join_type="cross", copy=False)
+    hidden = [exp.Column(this=_name(each.alias)) for each in weights]
+    others = exp.Star(**{_EXCEPT: hidden})
+    weighted = exp.Subquery(this=_select(table, weights, [], dialect), alias=alias)
+    return exp.Select(expressions=[others, *outputs]).from_(weighted, copy=False)
 
 
 def _check_names(model: Model, dialect: str) -> None:
@@ -127,6 +149,7 @@ class _Writer:
     def __init__(self, model: Model, dialect: str, table: str) -> None:
         self._model, self._schema, self._dialect = model, model.schema, dialect
         self._table = table
+        self.weights: list[Sql] = []  # the terms of a sum, if they are worked out once, by name
         columns = [model.schema.columns[at] for at in model.used_columns]
         self._texts = {each.name: level_texts(each) for each in columns if has_text(each)}
         self._typed = {each.name for each in columns if has_text(each) and may_be_typed(each)}
@@ -135,6 +158,7 @@ class _Writer:
         model, form, classes = self._model, lower(self._model), self._schema.classes
         labels = range(len(classes) if proba else 0)
         if isinstance(form, Sum):
+            self.weights = self._named_weights(form)
             return self._cheapest(form), [self._rate(form, label) for label in labels]
 
         def rate(label: int) -> Sql:
@@ -148,6 +172,19 @@ class _Writer:
             return answer(form)
         cases = [(self._guard(guard), self._branches(then, answer)) for guard, then in form.cases]
         return _case(cases, answer(form.otherwise))
+
+    def _named_weights(self, form: Sum) -> list[Sql]:
+        """With many classes, most of the text would be copies of the same tests."""
+        copies = sum(np.count_nonzero(vector) for _, vector in form.costs(self._model).terms)
+        few = copies <= max(_MOST_COPIES, _MOST_COPIES_EACH * len(form.terms))
+        if few or len(form.terms) > _MOST_WEIGHTS.get(self._dialect, 0):
+            return []
+        taken = [name for name in self._schema.names if name.startswith("_")]
+        names = (unused(f"_hornbeam_{at}", taken, str.lower) for at in range(len(form.terms)))
+        return [
+            exp.Alias(this=self._term(factors, 1), alias=_name(name))
+            for name, (factors, _) in zip(names, form.terms, strict=True)
+        ]
 
     def _cheapest(self, form: Sum) -> Sql:
         costs, classes = form.costs(self._model), self._schema.classes
@@ -192,9 +229,14 @@ class _Writer:
         return _joined(exp.Or, list(map(self._guard, guards)))
 
     def _sum(self, form: Sum, amount: Callable[[Floats], Any]) -> Sql:
-        terms = [
-            self._term(factors, amount(vector)) for factors, vector in form.terms if amount(vector)
-        ]
+        def term(at: int, size: float) -> Sql:
+            if not self.weights:
+                return self._term(form.terms[at][0], size)
+            return exp.Mul(
+                this=_double(size), expression=exp.Column(this=_name(self.weights[at].alias))
+            )
+
+        terms = [term(at, amount(each)) for at, (_, each) in enumerate(form.terms) if amount(each)]
         base = [_double(amount(form.base))] if amount(form.base) or not terms else []
         return _joined(exp.Add, base + terms)
 
