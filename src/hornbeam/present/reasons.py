@@ -71,6 +71,7 @@ class Reasons(Sequence[Reason]):
             support = f"{len(terms)} {'leaves' if isinstance(model, Tree) else 'rules'} together"
         has_rates = model.schema.classes and isinstance(model, Tree | Rules)
         rates = mixed.get(row, model.rates[part]) if has_rates else None
+        overruled = rates is not None and bool(rates[answer] < rates.max())
         blank = [at for at in model.used_columns if np.isnan(self._table.columns[at][row])]
         given = {model.schema.names[at]: self._value(at, row)[0] for at in blank}
         return Reason(
@@ -84,9 +85,7 @@ class Reasons(Sequence[Reason]):
             gaps=tuple(name for name, value in given.items() if value is None),
             unseen={name: value for name, value in given.items() if value is not None},
             flip=self._flipper.smallest(self._table, row, answer),
-            by_cost=rates is not None
-            and not model.stakes.are_equal
-            and bool(rates[answer] < rates.max()),
+            by_cost=overruled and not model.stakes.are_equal,
         )
 
     @cached_property
