@@ -292,6 +292,19 @@ def test_a_wide_hypothesis_names_its_columns_and_is_clipped():
     assert repr(CandidateElimination().fit(X[:1], [1]).general_) == "{⟨?⟩}"
 
 
+@pytest.mark.parametrize(
+    "never", [dt.date.max, dt.datetime.max, dt.datetime.max.replace(tzinfo=dt.UTC)], ids=str
+)
+def test_the_end_of_the_calendar(never):
+    X = {"closed": [never.replace(year=2030), never, never.replace(year=2000)]}
+    space = CandidateElimination().fit(X, [1, 1, 0])
+    assert space.specific_["closed"].high == never
+    reason = hornbeam.explain(space, X)[1]
+    assert reason.conditions[0].value == never
+    assert reason.flip.changes["closed"].year == 2030
+    assert 2000 < space.make_query()["closed"].year < 2030
+
+
 def drawn(svg, tag):
     return [part.text for part in ElementTree.fromstring(svg).findall(f"{{*}}{tag}")]
 

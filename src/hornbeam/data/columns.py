@@ -15,6 +15,11 @@ from hornbeam.data.values import Levels, Times, Values, as_amounts, as_levels, r
 from hornbeam.errors import DataError
 
 MOST_LEVELS = 1_000_000
+# The first and last encoded values of the years 1 to 9999.
+_CALENDAR: dict[str, tuple[int, int]] = {
+    "date": (-719_162, 2_932_896),
+    "datetime": (-62_135_596_800_000_000, 253_402_300_799_999_999),
+}
 _ZONED = re.compile(r":\d\d[.\d]* ?(Z|[+-]\d\d(:?\d\d)?)$")
 
 
@@ -66,10 +71,18 @@ def decoded(column: Column, value: float) -> Any:
         return column.levels[int(value)]
     if column.kind == "number":
         return as_number(column, value)
-    if column.kind == "date":
-        return np.datetime64(int(value), "D").item()
-    moment: Any = np.datetime64(int(value), "us").item()
+    unit: Any = "D" if column.kind == "date" else "us"
+    if not on_calendar(column, value):
+        return np.datetime64(int(value), unit)
+    # As a float, the last microsecond of 9999 rounds up into the next year.
+    moment: Any = np.datetime64(min(int(value), _CALENDAR[column.kind][1]), unit).item()
     return moment.replace(tzinfo=dt.UTC) if column.utc else moment
+
+
+def on_calendar(column: Column, values: Any) -> Any:
+    """False for times that Python cannot hold. Tables often use its last day for "never"."""
+    first, last = _CALENDAR.get(column.kind, (-math.inf, math.inf))
+    return (float(first) <= values) & (values <= float(last))
 
 
 def as_number(column: Column, value: float) -> float:

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from hornbeam.arrays import Array, Floats
-from hornbeam.data.columns import comparable, decoded
+from hornbeam.data.columns import comparable, decoded, on_calendar
 from hornbeam.data.schema import Column
 from hornbeam.data.table import Table
 from hornbeam.model.conditions import Selector, as_text, single_conditions, value_text
@@ -131,9 +131,11 @@ def _options(column: Column, cuts: Floats, own: Floats) -> Floats:
             over = np.nextafter(under, np.array(np.inf, own.dtype))
     else:
         under, over = np.floor(cuts), np.ceil(np.nextafter(cuts, np.inf))
-    if np.isnan(own[0]):
-        return np.concatenate([under, over]) if len(cuts) else np.zeros(1, own.dtype)
-    return np.where(own > under, under, over)
+    if not np.isnan(own[0]):
+        beyond = np.where(own > under, under, over)
+    else:
+        beyond = np.concatenate([under, over]) if len(cuts) else np.zeros(1, own.dtype)
+    return np.asarray(beyond[on_calendar(column, beyond)])
 
 
 def _grid(options: _Values, columns: tuple[int, ...]) -> _Values:

@@ -6,6 +6,7 @@ from itertools import pairwise, product
 
 import numpy as np
 
+from hornbeam.data.columns import on_calendar
 from hornbeam.data.schema import Column
 from hornbeam.model.concepts.budget import MOST_STEPS, Budget
 from hornbeam.model.concepts.census import Census, Sieves
@@ -82,7 +83,11 @@ def stretches(column: Column, at: int, marks: list[float]) -> list[tuple[Constra
         parts += [over(at, column, a).meet(under(at, column, b)) for a, b in pairwise(marks)]
         parts += [under(at, column, marks[0]), over(at, column, marks[-1])]
     samples = ((part, _sample(column, part)) for part in sorted(parts))
-    return [(part, value) for part, value in samples if part.accepts(value)]
+    return [
+        (part, value)
+        for part, value in samples
+        if part.accepts(value) and on_calendar(column, value)
+    ]
 
 
 def _sample(column: Column, part: Constraint) -> float:
