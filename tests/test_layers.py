@@ -14,6 +14,7 @@ ENTRANCES = ("__init__.py", "__main__.py")
 
 # These stand inside functions, and run only for a notebook or a Dask DataFrame.
 UPWARD_ON_DEMAND = {
+    ("data/examples.py", "cluster.frames"),
     ("model/base.py", "present.picture"),
     ("model/base.py", "cluster.scoring"),
     ("evaluate/labelled.py", "cluster.scoring"),
