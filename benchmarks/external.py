@@ -34,7 +34,7 @@ LIKE_ORANGE = {
 
 
 def time_r(learner: str, table: Table, once: bool = False) -> Measurement:
-    """Time `c50`, `rpart-cv` or `rpart-defaults`."""
+    """Time `c50`, `rpart-cv`, `rpart-surrogates` or `rpart-defaults`."""
     return with_leaves(*_time([*_r(), learner], table, once))
 
 

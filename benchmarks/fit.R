@@ -29,6 +29,12 @@ fit <- switch(args[1],
       maxsurrogate = 0, maxcompete = 0
     )
   },
+  # With no surrogates a row stops at its first gap, which spares rpart most of such a table.
+  "rpart-surrogates" = function(data) {
+    rpart::rpart(label ~ ., data,
+      method = "class", cp = 0, minsplit = 5, minbucket = 2, xval = 10, maxcompete = 0
+    )
+  },
   "rpart-defaults" = function(data) rpart::rpart(label ~ ., data, method = "class", xval = 10)
 )
 

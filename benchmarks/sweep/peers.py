@@ -41,6 +41,11 @@ def sklearn_tree(table: Table, kind: Any = DecisionTreeClassifier, **options: An
     return seconds(lambda: kind(random_state=0, **options).fit(X, y))
 
 
+def rpart(table: Table) -> float:
+    learner = "rpart-surrogates" if table.X.isna().any(axis=None) else "rpart-cv"
+    return external.time_r(learner, table, once=True).value
+
+
 class Peer:
     """It gets more and more rows, and is spared the rest once it is clearly the slower."""
 
@@ -76,6 +81,6 @@ GINI = Peer("scikit-learn", sklearn_tree)
 ENTROPY = Peer("scikit-learn, entropy", partial(sklearn_tree, criterion="entropy"))
 REGRESSION = Peer("scikit-learn", partial(sklearn_tree, kind=DecisionTreeRegressor))
 CONCEPT = Peer("scikit-learn", sklearn_tree)
-RPART = Peer("rpart, ten folds", lambda table: external.time_r("rpart-cv", table, once=True).value)
+RPART = Peer("rpart, ten folds", rpart)
 C50 = Peer("C5.0", lambda table: external.time_r("c50", table, once=True).value)
 JRIP = Peer("JRip", lambda table: external.time_jrip(table, once=True).value)

@@ -191,6 +191,8 @@ def _parse_levels(column: Column, values: Levels) -> Floats:
 
 
 def _encode_levels(column: Column, values: Levels) -> tuple[Floats, int]:
+    if len(values.levels) == len(column.levels) and tuple(values.levels) == column.levels:
+        return _look_up(np.arange(len(column.levels)), values), 0
     positions = match_levels(column.levels, values.levels)
     encoded = _look_up(positions, values)
     if not np.isnan(positions).any():

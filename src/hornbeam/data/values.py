@@ -57,7 +57,7 @@ def from_objects(cells: Sequence[Any], name: str) -> Values:
 
 def from_distinct(codes: Ints, distinct: Sequence[Any], name: str) -> Values:
     """Make sense of Python objects, given each one once. A code of -1 is a gap."""
-    if all(type(cell) is str for cell in distinct):
+    if set(map(type, distinct)) <= {str}:
         refuse_surrogates(distinct, name)
         return Levels(codes, distinct)
     cells = [_plain(cell, name) for cell in distinct]
@@ -80,7 +80,7 @@ def from_distinct(codes: Ints, distinct: Sequence[Any], name: str) -> Values:
 
 
 def from_categories(codes: Ints, categories: Sequence[Any], ordered: bool, name: str) -> Levels:
-    if all(type(cell) is str for cell in categories):
+    if set(map(type, categories)) <= {str}:
         refuse_surrogates(categories, name)
         return Levels(codes, categories, declared=True, ordered=ordered)
     plain = Level | dt.date | None

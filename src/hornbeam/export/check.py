@@ -82,7 +82,8 @@ def sql_runner(model: Model, dialect: str) -> Runner:
         tested = {model.schema.names[at]: rows.to_series(at) for at in model.used_columns}
         rows = pl.DataFrame(tested or {"row": range(rows.height)})
         if dialect == "duckdb":
-            with _runtime("duckdb").connect() as database:
+            # With more threads, rows may come back in another order.
+            with _runtime("duckdb").connect(config={"threads": 1}) as database:
                 database.register("data", _Stream(rows))
                 return [row[-1] for row in database.execute(query).fetchall()]
         with closing(sqlite3.connect(":memory:")) as database:

@@ -55,8 +55,8 @@ def descend(
             for lane in range(n_moving):
                 node = nodes[unsigned(places[lane])]
                 value = cells[unsigned(offsets[unsigned(columns[lane])] + rows[lane] * stride)]
-                branch = int(value > node.cut)
-                if value != value or node.cut != node.cut:
+                branch = int(value > node.cut) + int(value != value) * node.gap  # with no jump
+                if branch == DIVIDED or node.cut != node.cut:
                     branch = branch_of(node, routes, value)
                     if branch == DIVIDED:
                         columns[lane] = LEAF

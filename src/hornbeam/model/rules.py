@@ -1,18 +1,21 @@
 """A fitted list or set of rules."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
-from hornbeam.arrays import Floats
+from hornbeam.arrays import Floats, Ints
 from hornbeam.data.table import Table
 from hornbeam.model import lowering, outline
 from hornbeam.model.base import Model, frozen
 from hornbeam.model.conditions import Complex, n_conditions
 from hornbeam.model.decision import as_rates, smoothed_rates, smoothing
 from hornbeam.model.scoring import Arrivals, Scorer
+from hornbeam.model.selectors import passes
 from hornbeam.threads import Team
+
+_BLOCK = 1 << 16  # rows
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -58,21 +61,31 @@ class Rules(Model):
 
     def arrivals(self, table: Table, team: Team) -> Arrivals:
         if self.ordered:
-            return self._scorers[0].run(table, team)
+            return self._scorer.run(table, team)
         first = np.full(table.n_rows, len(self.complexes), np.int32)
-        counts, several = np.zeros((table.n_rows, self.totals.shape[1])), np.zeros(len(first), bool)
+        starts = range(0, max(table.n_rows, 1), _BLOCK)
+        votes = team.map(
+            lambda start: self._vote(table, start, first[start : start + _BLOCK]), starts
+        )
+        return Arrivals(first, *map(np.concatenate, zip(*votes, strict=True)))
+
+    def _vote(self, table: Table, start: int, first: Ints) -> tuple[Ints, Floats]:
+        """Fill in each row's first rule. Returns the rows that match several, and their rates."""
+        columns, own = self.schema.columns, slice(start, start + len(first))
+        values = {at: np.ascontiguousarray(table.columns[at][own]) for at in self.used_columns}
+        counts, several = np.zeros((self.totals.shape[1], len(first))), np.zeros(len(first), bool)
         for rule in reversed(range(len(self.complexes))):
-            rows = np.flatnonzero(self._scorers[rule].run(table, team).leaves == 0)
-            several[rows] = first[rows] < len(self.complexes)
-            first[rows] = rule
-            counts[rows] += self.totals[rule]
+            tests = (passes(columns[s.column], s, values[s.column]) for s in self.complexes[rule])
+            rows = np.flatnonzero(reduce(np.logical_and, tests))
+            several[rows], first[rows] = first.take(rows) < len(self.complexes), rule
+            for label in np.flatnonzero(self.totals[rule]).tolist():
+                counts[label][rows] += self.totals[rule, label]
         rows = np.flatnonzero(several)
-        return Arrivals(first, rows, as_rates(counts[rows] + self.added))
+        return rows + start, as_rates(np.ascontiguousarray(counts.T[rows]) + self.added)
 
     @cached_property
-    def _scorers(self) -> list[Scorer]:
-        lists = [self.complexes] if self.ordered else [(complex_,) for complex_ in self.complexes]
-        return [lowering.list_scorer(self.schema, complexes) for complexes in lists]
+    def _scorer(self) -> Scorer:
+        return lowering.list_scorer(self.schema, self.complexes)
 
     def __str__(self) -> str:
         return "\n".join(outline.rule_lines(self))

@@ -98,11 +98,15 @@ def with_single_cuts(schema: Schema, nodes: Records, single: tuple[int, ...]) ->
         return nodes
     moved, width = nodes.copy(), width[nodes["column"]]
     cuts = moved["cut"]
-    with np.errstate(over="ignore"):
-        nearest = cuts.astype(np.float32)
-    wide = np.flatnonzero(width == 64)  # a cut learnt from float32 is a shortest decimal already
-    beyond = wide[nearest[wide].astype(str).astype(np.float64) > cuts[wide]]
-    nearest[beyond] = np.nextafter(nearest[beyond], np.float32(-np.inf))
-    np.copyto(cuts, nearest, where=width > 0)
+    np.copyto(cuts, single_cuts(cuts, np.flatnonzero(width == 64)), where=width > 0)
     moved.setflags(write=False)
     return moved
+
+
+def single_cuts(cuts: Floats, wide: Ints) -> Floats:
+    """`wide` are those learnt from float64. The others are a float32's shortest decimal already."""
+    with np.errstate(over="ignore"):
+        nearest = cuts.astype(np.float32)
+    beyond = wide[nearest[wide].astype(str).astype(np.float64) > cuts[wide]]
+    nearest[beyond] = np.nextafter(nearest[beyond], np.float32(-np.inf))
+    return nearest

@@ -5,25 +5,29 @@ import math
 import numpy as np
 
 from hornbeam.arrays import Bools, Floats
-from hornbeam.data.columns import comparable
 from hornbeam.data.schema import Column
 from hornbeam.model.conditions import Selector
+from hornbeam.model.scoring import single_cuts
 
 
 def passes(column: Column, selector: Selector, values: Floats) -> Bools:
     """For encoded values, at the width at which `predict` compares them."""
-    values = comparable(column, values)
-    gaps = np.isnan(values)
     if selector.levels is not None:
         table = np.zeros(len(column.levels) + 1, bool)
         table[list(selector.levels)], table[-1] = True, selector.gap
-        return table.take(np.where(gaps, -1, values).astype(np.intp))
-    passed = ~gaps
+        return table.take(np.fmax(values, -1).astype(np.intp))
+    above, at_most = (
+        selector.above or 0.0,
+        math.inf if selector.at_most is None else selector.at_most,
+    )
+    if values.itemsize == 4 and column.kind == "number":
+        above, at_most = single_cuts(
+            np.array([above, at_most]), np.arange(2 * (column.width == 64))
+        )
+    passed = values <= at_most
     if selector.above is not None:
-        passed &= values > selector.above
-    if selector.at_most is not None:
-        passed &= values <= selector.at_most
-    return passed | gaps if selector.gap else passed
+        passed &= values > above
+    return np.asarray(passed | np.isnan(values) if selector.gap else passed)
 
 
 def meet(column: Column, one: Selector | None, other: Selector) -> Selector:

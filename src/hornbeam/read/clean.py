@@ -101,10 +101,10 @@ def _type(column: pl.Series, separator: str, is_target: bool) -> type[pl.DataTyp
     plain = numbers.plain(column).count() == column.count() > whole.count()
     if not plain or not (found.first is found.second or found.evidence == {0}):
         return pl.String
-    few = is_target and column.n_unique() <= min(30, len(column) // 2)
-    return (
-        pl.String if few or (is_target and not numbers.has_fractions(found.first)) else pl.Float64
-    )
+    if not is_target:
+        return pl.Float64
+    amounts = numbers.has_fractions(found.first) and column.n_unique() > min(30, len(column) // 2)
+    return pl.Float64 if amounts else pl.String
 
 
 def _count(path: Path, separator: str) -> int:

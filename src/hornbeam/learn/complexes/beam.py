@@ -75,12 +75,8 @@ def best_complex(
     Returns the length and merit of the best complex above the floor, which is left at the start
     of `bench.beams`. A longer complex wins only if it is better.
     """
-    cases, finds, size, most = (
-        bench.cases[0, :n_cases],
-        bench.finds,
-        goal.beam_width,
-        goal.max_selectors,
-    )
+    cases, finds = bench.cases[0, :n_cases], bench.finds
+    size, most = goal.beam_width, goal.max_selectors
     count_classes(cases, bench.sums, TOTAL, width)
     winner, length, beam, following = finds[size], 0, most, (size + 1) * most
     merit, n_members = floor, 1
@@ -92,14 +88,11 @@ def best_complex(
         winner.merit = before = merit + goal.margin * lead
         for member in range(n_members):
             first, kept = beam + member * most, finds[size + 1 + member]
-            covered = bench.cases[
-                1, : sift(codes, bench.beams, first, first + step, cases, bench.cases[1])
-            ]
+            n_covered = sift(codes, bench.beams, first, first + step, cases, bench.cases[1])
+            covered, parent = bench.cases[1, :n_covered], (member, kept.paid, kept.key)
             count_classes(covered, bench.sums, COVER, width)
             if _ceiling(goal, bench, width) - kept.paid > winner.merit:
-                specialise(
-                    codes, goal, bench, covered, width, n_columns, (member, kept.paid, kept.key)
-                )
+                specialise(codes, goal, bench, covered, width, n_columns, parent)
         if len(bench.journal):
             _note(bench, step, winner.merit > before)
         if winner.merit > before:
@@ -110,9 +103,8 @@ def best_complex(
         n_members = 0
         for at in range(size if step + 1 < most else 0):
             if finds[at].merit > NO_MERIT:
-                _extend(
-                    bench, beam + finds[at].parent * most, step, at, following + n_members * most
-                )
+                to = following + n_members * most
+                _extend(bench, beam + finds[at].parent * most, step, at, to)
                 finds[size + 1 + n_members] = finds[at]
                 n_members += 1
         beam, following = following, beam

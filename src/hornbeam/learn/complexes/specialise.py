@@ -68,9 +68,8 @@ def specialise(
                 sort_by_key(order[start:], bench.keys, n - start)
             elif gaps:  # first on the right, then on the left
                 start, stop, first = 1 - variant, n - variant, variant
-            paid = parent[1] + goal.charge * math.log2(
-                n_columns * (1 if nominal else 2 * (stop - start))
-            )
+            n_choices = n_columns * (1 if nominal else 2 * (stop - start))
+            paid = parent[1] + goal.charge * math.log2(n_choices)
             values = ((n - 1 + gaps) * nominal, _set_charge(goal, codes.n_levels[column]))
             cuts = _scan(goal, bench, (start, stop, first), width, paid, values, singly)
             for slot in range(3):

@@ -11,11 +11,8 @@ DENSE_LEVELS = 256
 def tabulate(codes: Codes, column: int, cases: Records, width: int, bench: Bench) -> int:
     """Fill the table: gaps first, even if there are none, and then each level that occurs, in
     order. Returns the number of its rows. Codes are rounded up by the column's shift."""
-    cells, step, shift = (
-        codes.cells[column * codes.column_step :],
-        codes.row_step,
-        bench.shifts[column],
-    )
+    cells, step = codes.cells[column * codes.column_step :], codes.row_step
+    shift = bench.shifts[column]
     up, table, levels, n = (1 << shift) - 1, bench.table, bench.levels, 1
     highest, levels[0] = codes.n_levels[column] + up >> shift, 0
     if highest <= DENSE_LEVELS:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from hornbeam.arrays import Floats, Ints, Records
-from hornbeam.jit import inline, kernel, mix, unsigned
+from hornbeam.jit import inline, kernel, mix, phase, unsigned
 from hornbeam.learn.complexes.beam import best_complex
 from hornbeam.learn.complexes.layout import REFERENCE, TOP, Bench, Codes, Goal
 from hornbeam.learn.complexes.selectors import copy_selector, divide
@@ -52,20 +52,7 @@ def grow(
         n_cases, width, share, entropy = _draw_cases(cases, limits, key, bench)
         state[3], state[4] = plant.queue[state[1]], width
         effort += n_cases * limits.n_drawn + node.size
-        scaled = Goal(
-            goal.measure,
-            goal.max_selectors,
-            goal.beam_width,
-            goal.least * share,
-            goal.charge,
-            goal.target,
-            goal.imagined,
-            goal.critical,
-            goal.value_sets,
-            goal.margin,
-            goal.least_rows * share,
-            goal.set_charge,
-        )
+        scaled = _for_a_sample(goal, share)
         n_columns, length = _draw_columns(bench.columns, limits.n_drawn, key), 0
         while length == 0 and n_columns:
             floor = limits.least_gain - entropy
@@ -77,15 +64,23 @@ def grow(
         node.length, node.first, node.passed, node.failed = length, state[2], state[0], state[0] + 1
         for at in range(length):
             copy_selector(bench.beams, at, plant.selectors, node.first + at)
-        passed = divide(
-            codes, plant.selectors, node.first, node.first + length, cases, pupils.spare
-        )
+        stop = node.first + length
+        passed = divide(codes, plant.selectors, node.first, stop, cases, pupils.spare)
         for side in range(2):
             child, plant.queue[state[1] + side] = nodes[state[0] + side], state[0] + side
             child.start, child.depth = node.start + side * passed, node.depth + 1
             child.size = node.size - passed if side else passed
         state[0], state[1], state[2] = state[0] + 2, state[1] + 2, state[2] + goal.max_selectors
     return True
+
+
+@phase
+def _for_a_sample(goal: Goal, share: float) -> Goal:
+    return Goal(
+        goal.measure, goal.max_selectors, goal.beam_width, goal.least * share, goal.charge,
+        goal.target, goal.imagined, goal.critical, goal.value_sets, goal.margin,
+        goal.least_rows * share, goal.set_charge,
+    )  # fmt: skip
 
 
 @inline

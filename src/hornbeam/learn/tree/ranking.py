@@ -1,6 +1,7 @@
 """Turns a table into sorted and counted columns, once for all the trees grown from it."""
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -15,10 +16,13 @@ from hornbeam.threads import Team
 _GAP_KEY = 2**63 - 1
 _HASH_SLOTS = 1024
 _GLANCE = 1024  # this many rows usually show that a column has many values
+_SHORT_COLUMN = 4096  # its work is mostly Python's, which threads cannot share
+_BLOCK_CELLS = 1 << 16
 
 
 def rank_columns(job: Job) -> Source:
-    examples, team = job.examples, job.team
+    examples = job.examples
+    team = job.team if examples.table.n_rows >= _SHORT_COLUMN else job.team.alone()
     columns, values = examples.schema.columns, examples.table.columns
     n_rows, most = examples.table.n_rows, _most_counted_values(len(examples.schema.classes))
     tallies = team.map(lambda at: _byte_codes(columns[at], values[at], most), range(len(columns)))
@@ -35,8 +39,9 @@ def rank_columns(job: Job) -> Source:
     cases = new_cases(examples)
     tags = _tags(cases["row"], cases["label"])
     words = np.empty((len(ordered), n_rows), np.int64)
+    own = _side_by_side(values, ordered, words.view(np.float64), team)
     team.map(
-        lambda i: _sort(values[ordered[i]], columns[ordered[i]].kind == "nominal", tags, words[i]),
+        lambda i: _sort(own[i], columns[ordered[i]].kind == "nominal", tags, words[i]),
         range(len(ordered)),
     )
     codes = _by_row([codes for _, codes, _ in counted], n_rows, team)
@@ -44,6 +49,21 @@ def rank_columns(job: Job) -> Source:
     return Source(
         np.array(features, FEATURE), codes, witnesses, words, cases, job.steer, log_table()
     )
+
+
+def _side_by_side(values: Any, wanted: list[int], room: Floats, team: Team) -> Any:
+    """Some columns. Those of a matrix that lies row by row are copied to the room in one pass."""
+    if not isinstance(values, np.ndarray) or not values.flags.f_contiguous:
+        return [values[at] for at in wanted]
+    block = max(_BLOCK_CELLS // len(values), 64)
+
+    def turn(first: int) -> None:
+        for start in range(first * block, room.shape[1], team.size * block):
+            rows = values[:, start : start + block]
+            room[:, start : start + block] = rows if len(wanted) == len(rows) else rows[wanted]
+
+    team.map(turn, range(team.size))
+    return room
 
 
 def copy_rows(source: Source, weights: Floats) -> Source:
