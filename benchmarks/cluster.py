@@ -13,6 +13,7 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
+import dask
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
@@ -27,7 +28,7 @@ from benchmarks.tables import COLUMNS, numeric
 from benchmarks.timing import REPEATS
 from hornbeam.cluster.session import local_cluster
 
-ROWS, PARTITIONS = 10_000_000, 10
+ROWS, PARTITIONS, JUDGED_ROWS = 10_000_000, 10, 400_000
 WORKER_MEMORY, SMALL_PARTITION, SPILLED_DEPTH = 10**9, 250_000, 3
 
 
@@ -163,6 +164,21 @@ def memory(folder: Path) -> None:
         )
 
 
+def accuracy(folder: Path) -> None:
+    """Of the two learners that may differ, with room in a task for a fifth of the rows."""
+    train, test = (partition(at, folder, JUDGED_ROWS) for at in (0, 1))
+    room = JUDGED_ROWS // 5 * (100 + 32 * COLUMNS)
+    for kind in (hornbeam.C45Classifier, hornbeam.BCTClassifier):
+        local = kind().fit(train.drop(columns="y"), train["y"])
+        with workers(2), dask.config.set({"hornbeam.task-memory": room}):
+            spread = kind().fit(dd.from_pandas(train, PARTITIONS), "y")
+        scores = (
+            f"{each.score(test, test['y']):.2%} with {each.model_.n_conditions:,} conditions"
+            for each in (local, spread)
+        )
+        print_row(f"{kind.__name__}, on one machine and on the cluster", *scores)
+
+
 @contextmanager
 def resident_sizes() -> Iterator[list[int]]:
     process, done = psutil.Process(), threading.Event()
@@ -179,14 +195,14 @@ def resident_sizes() -> Iterator[list[int]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.cluster", description=__doc__)
-    parser.add_argument("--only", default="", help="speed, scaling, traffic or memory; a pattern")
+    parser.add_argument("--only", default="", help="speed, scaling, traffic, memory or accuracy")
     only = parser.parse_args().only
     print(machine.describe(with_peers=True), end="\n\n")
     with tempfile.TemporaryDirectory() as folder:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
             process.submit(save_table, Path(folder)).result()
         print_headings("Work", "Measured", "Result")
-        for measure in (speed, scaling, traffic, memory):
+        for measure in (speed, scaling, traffic, memory, accuracy):
             if re.search(only, measure.__name__):
                 measure(Path(folder))
 

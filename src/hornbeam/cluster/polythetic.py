@@ -18,7 +18,7 @@ from hornbeam.data.examples import Examples
 from hornbeam.learn.bct import BCT, GRADED
 from hornbeam.learn.fitted import Fitted
 from hornbeam.learn.learner import Job
-from hornbeam.learn.polythetic.sizing import SIZE_PENALTY
+from hornbeam.learn.polythetic.sizing import PILOT_FROM, SIZE_PENALTY
 from hornbeam.learn.stakes import read_stakes, steering
 from hornbeam.model.decision import Stakes, row_sums
 from hornbeam.model.nodes import depths
@@ -26,7 +26,8 @@ from hornbeam.model.tree import Tree
 from hornbeam.progress import silent
 from hornbeam.threads import Team
 
-_PROPOSALS, _MOST_SAMPLED = 2, 200_000
+_PROPOSALS, _MOST_SAMPLED, _PILOT_SHARE = 2, 200_000, 1 / 8
+_LARGE_TREE, _SINGLES_ALLOWANCE = 100, 1.05
 
 
 class Polythetic:
@@ -42,6 +43,8 @@ class Polythetic:
         self._turn = learner.seed() % 2**32
 
     def fit(self) -> Fitted:
+        if self._sized and self._shards.n_rows >= PILOT_FROM and self._may_grow():
+            self._pilot()
         while large := [at for at in self._may_grow() if self._sizes[at] > self._shards.capacity]:
             self._extend(large)
         self._job.progress(0.4)
@@ -55,6 +58,20 @@ class Polythetic:
         parts = {"smoothed": True, "complexes": tree.complexes if len(tree.complexes) > 1 else ()}
         return Fitted(self._learner.model("BCT", tree.draft, self._job, self._notes, **parts))
 
+    def _pilot(self) -> None:
+        """As on one machine, single selectors may take the place of complexes throughout."""
+        single = dataclasses.replace(self._learner, max_selectors=1, star_size=1)
+        losses, learners, share = [], (self._learner, single), min(self._share(0), _PILOT_SHARE)
+        for self._learner in learners:
+            losses.append(self._charged(self._recounted(self._learnt({0: share}))[0]))
+        (loss, size), (single_loss, _) = losses
+        # A large tree follows a smooth boundary, where they gain on complexes as rows are added.
+        allowance = _SINGLES_ALLOWANCE if size > _LARGE_TREE else 1.0
+        self._learner = learners[bool(single_loss < allowance * loss)]
+
+    def _share(self, node: int) -> float:
+        return float(min(0.9 * self._shards.capacity, _MOST_SAMPLED) / self._sizes[node])
+
     def _may_grow(self) -> list[int]:
         depth, totals = depths(self._tree.draft.nodes), self._tree.draft.totals
         return [
@@ -67,8 +84,7 @@ class Polythetic:
 
     def _extend(self, large: list[int]) -> None:
         """Graft on the best proposals, down to where nodes are small."""
-        sampled = min(0.9 * self._shards.capacity, _MOST_SAMPLED)
-        shares = {at: sampled / self._sizes[at] for at in large}
+        shares = {at: self._share(at) for at in large}
         rivals = [self._recounted(self._learnt(shares)) for _ in range(_PROPOSALS)]
         best = {at: min((each[at] for each in rivals), key=self._charged) for at in large}
         allowed = {at: self._shared_out(*best[at], self._open.pop(at)) for at in large}

@@ -22,7 +22,7 @@ from hornbeam.progress import part, silent
 
 _MOST_TAUGHT_ROWS, _MOST_TAUGHT_CLASSES = 5000, 100
 _LARGE = 30_000  # rows, from which one fold and coarser prices will do
-_PILOT_FROM = 100_000
+PILOT_FROM = 100_000
 _CHARGE, _TAUGHT_CHARGE = 0.1, 0.03
 SIZE_PENALTY = 0.03  # twice the size must save 2% of the loss
 _STANDARD_ERRORS = 0.25
@@ -130,7 +130,7 @@ class Sizer:
         if cv is None and n_cases > _MOST_TAUGHT_ROWS:
             n_folds = min(n_folds, 3 if n_cases < _LARGE else 1)
         each = job.aside()._replace(progress=part(job.progress, 1 / (n_folds + 1)))
-        habit = self._piloted() if len(self.syllabus.labels) >= _PILOT_FROM else self.habit
+        habit = self._piloted() if len(self.syllabus.labels) >= PILOT_FROM else self.habit
 
         def learn(fold: int | None) -> Any:
             if fold is None:
