@@ -467,7 +467,7 @@ def test_weights_of_very_different_sizes(mode):
 
 @pytest.mark.parametrize(
     "option",
-    [{"max_selectors": 0}, {"max_selectors": 61}, {"star_size": 0}, {"significance": 0}, {"cv": 1}],
+    [{"max_selectors": 0}, {"max_selectors": 61}, {"star_size": 0}, {"significance": 2}, {"cv": 1}],
 )
 def test_a_bad_option_is_named(option):
     with pytest.raises(HornbeamError, match=next(iter(option))):

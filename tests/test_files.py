@@ -15,6 +15,7 @@ from polars.testing import assert_frame_equal
 
 from hornbeam import read_table
 from hornbeam.errors import DataError, HornbeamWarning
+from hornbeam.read import delimited
 from hornbeam.read.clean import read_clean
 from hornbeam.read.options import Reading
 
@@ -390,3 +391,12 @@ def test_an_endless_line_is_refused_before_it_is_unpacked(write, monkeypatch, fi
     cut_short = gzip.compress(filler * (1 << 20))[:-6]
     with pytest.raises(DataError, match=message):
         read_table(write(cut_short))
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(
+    st.lists(st.lists(st.text(" \ta\x0b\u00a0", max_size=3), min_size=2, max_size=2), min_size=1)
+)
+def test_cells_are_trimmed_whether_or_not_the_text_shows_padding(rows):
+    grid = delimited.split("\n".join(map(",".join, rows)), delimited.Dialect(","))
+    assert grid.cells.rows() == [tuple(cell.strip() or None for cell in row) for row in rows]

@@ -180,3 +180,9 @@ def test_an_option_means_the_same(check, name):
         for value in refused:
             with pytest.raises(OptionError, match=option.replace("_", ".").removesuffix("s")):
                 fit(name, **{option: value})
+
+
+@pytest.mark.parametrize("name", sorted(SIZED))
+def test_none_is_the_default(name):
+    taken = {"prune", "cv", "max_selectors"}.intersection(LEARNERS[name]().get_params())
+    assert fit(name, **dict.fromkeys(taken)) == fit(name)

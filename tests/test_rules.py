@@ -313,3 +313,40 @@ def test_a_few_rules_tell_penguins_apart(kind):
     assert rules.score(X[1::2], y[1::2]) > 0.9
     assert rules.feature_importances_.sum() == pytest.approx(1)
     assert rules.apply(X).max() <= len(rules.model_.complexes) < 8
+
+
+def with_many_levels(n_levels, telling):
+    rng = np.random.default_rng(0)
+    codes, X = (
+        rng.integers(n_levels, size=8000),
+        pd.DataFrame(rng.random((8000, 2))).add_prefix("x"),
+    )
+    X["code"] = [f"v{code}" for code in codes]
+    truth = codes % 2 == 0 if telling else ((X.x0 > 0.4) & (X.x1 < 0.7)).to_numpy()
+    return X, truth ^ (rng.random(8000) < 0.05), truth
+
+
+@pytest.mark.parametrize(("n_levels", "telling"), [(3000, False), (500, False), (300, True)])
+def test_thin_levels_count_only_if_they_tell_the_class(kind, n_levels, telling):
+    X, y, truth = with_many_levels(n_levels, telling)
+    rules = kind().fit(X[:6000], y[:6000])
+    assert rules.score(X[6000:], truth[6000:]) > 0.9
+    assert (2 in rules.model_.used_columns) == telling
+
+
+def test_pooled_levels_are_counted_as_they_are_scored(kind):
+    X, y, _ = with_many_levels(3000, False)
+    X.loc[::3, "code"], y[::3] = "common", False
+    X.loc[1::30, "code"] = None
+    model = kind().fit(X, y).model_
+    assert 2 in model.used_columns
+    assert hornbeam.assess(model, X, y).looks_like_training
+    assert model.weights[0] == np.count_nonzero(model.apply(X) == 0)
+
+
+def test_a_list_finds_rules_among_many_classes():
+    rng = np.random.default_rng(0)
+    X = rng.random((4000, 3))
+    truth = (X[:, 0] * 8).astype(int) * 6 + (X[:, 1] * 6).astype(int)
+    y = np.where(rng.random(4000) < 0.4, rng.permutation(truth), truth)
+    assert CN2Classifier().fit(X, y).score(X, truth) > 0.75

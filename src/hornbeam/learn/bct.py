@@ -46,7 +46,7 @@ class BCT(TreeLearner):
         super().__post_init__()
         self._whole("max_selectors", least=1, most=MOST_SELECTORS, optional=False)
         self._whole("star_size", least=1, most=1000, optional=False)
-        self._number("significance", 1e-300, 1, optional=True)
+        self._number("significance", 0, 1, optional=True)
         if isinstance(self.cv, str) or not hasattr(self.cv, "__iter__"):
             self._whole("cv", least=2)
 

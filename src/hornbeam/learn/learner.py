@@ -23,6 +23,7 @@ from hornbeam.threads import Team
 
 # Weights that were rescaled may sum to a hair under the whole number that they stand for.
 _SLACK = 1e-6
+_DEFAULT_IF_NONE = ("prune", "cv", "max_selectors")
 
 
 class Job(NamedTuple):
@@ -49,6 +50,9 @@ class Learner(Options):
     random_state: Any = 0
 
     def __post_init__(self) -> None:
+        for name in filter(self.takes, _DEFAULT_IF_NONE):
+            if getattr(self, name) is None:
+                object.__setattr__(self, name, getattr(type(self), name))
         self._whole("max_conditions", least=0)
         self._whole("n_jobs", least=-(2**31))
         self._rows("min_samples_leaf", least=1)

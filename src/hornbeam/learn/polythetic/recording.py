@@ -68,5 +68,5 @@ def size_step(sizes: Ints, training: Floats, held_out: Floats | None, chosen: in
         {name: figures[at].item() for name, figures in columns.items() if figures is not None}
         for at in range(len(sizes))
     ]
-    outcome = f"Conditions in the finished tree: {chosen}."
+    outcome = f"Conditions left at the chosen price: {chosen}."
     return Step("pruning", "Revise at ever higher prices for a condition", {}, table, outcome)
