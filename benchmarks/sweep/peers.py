@@ -13,7 +13,7 @@ from benchmarks import external
 from benchmarks.tables import Table
 from benchmarks.timing import Skipped
 
-_FIRST_ROWS, _ENOUGH = 3_000, 2
+_FIRST_ROWS = 2_000
 
 
 class Time(NamedTuple):
@@ -22,9 +22,9 @@ class Time(NamedTuple):
 
 
 def seconds(run: Callable[[], object]) -> float:
-    """The best of as many runs as fit in a second, and of at least one."""
+    """The best of as many runs as fit in 0.4 s, and of at least one."""
     times = []
-    while sum(times) < 1 and len(times) < 50:
+    while sum(times) < 0.4 and len(times) < 50:
         began = perf_counter()
         run()
         times.append(perf_counter() - began)
@@ -60,14 +60,13 @@ class Peer:
             return None
 
     def _beside(self, ours: float, table: Table, shape: str) -> Time:
-        rows = _FIRST_ROWS
-        while True:
-            rows = min(rows, len(table.y))
-            if (shape, rows) not in self._known:
-                self._known[shape, rows] = self._time(_spread_rows(table, rows))
-            if rows == len(table.y) or self._known[shape, rows] > _ENOUGH * ours:
-                return Time(self._known[shape, rows], rows < len(table.y))
-            rows *= 4
+        rows, taken = self._known.get(shape, (0, 0.0))
+        enough = max(1.2 * ours, min(3 * ours, 5))
+        while rows < len(table.y) and taken < enough:
+            step = np.clip((enough / max(taken, 1e-3)) ** 0.7, 1.4, 6)
+            rows = min(max(round(rows * step), _FIRST_ROWS), len(table.y))
+            self._known[shape] = rows, (taken := self._time(_spread_rows(table, rows)))
+        return Time(taken, rows < len(table.y))
 
 
 def _spread_rows(table: Table, count: int) -> Table:
