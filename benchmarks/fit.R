@@ -51,7 +51,8 @@ data <- read.csv(args[2],
 names(data)[ncol(data)] <- "label"
 
 set.seed(0)
-invisible(fit(head(data, as.integer(args[3]))))
+# rpart fails on rows of only one class.
+invisible(try(fit(head(data, as.integer(args[3]))), silent = TRUE))
 best <- Inf
 for (run in seq_len(as.integer(args[4]))) {
   best <- min(best, system.time(model <- fit(data))[["elapsed"]])

@@ -70,7 +70,9 @@ class Peer:
 
 
 def _spread_rows(table: Table, count: int) -> Table:
-    rows = np.linspace(0, len(table.y) - 1, count).astype(int)
+    """With each class's share of them."""
+    by_class = np.asarray(table.y).argsort(kind="stable")
+    rows = np.sort(by_class[np.linspace(0, len(by_class) - 1, count).astype(int)])
     return Table(
         table.X.iloc[rows].reset_index(drop=True), table.y.iloc[rows].reset_index(drop=True)
     )

@@ -4,6 +4,9 @@ from functools import cached_property
 from typing import Literal, TypeAlias
 
 import msgspec
+import numpy as np
+
+from hornbeam.arrays import Bools
 
 Level: TypeAlias = str | bool | int | float
 Kind: TypeAlias = Literal["number", "date", "datetime", "nominal", "ordinal"]
@@ -48,6 +51,11 @@ class Schema(msgspec.Struct, frozen=True, dict=True, forbid_unknown_fields=True)
     @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns)
+
+    @cached_property
+    def singles(self) -> Bools:
+        """Which columns are float32."""
+        return np.array([column.width == 32 for column in self.columns])
 
     @cached_property
     def number_width(self) -> int | None:

@@ -12,6 +12,7 @@ from hornbeam.arrays import Array, Floats, Ints
 from hornbeam.data.examples import count_as_rows
 from hornbeam.errors import TooLargeError
 from hornbeam.model.base import Model
+from hornbeam.model.decision import row_sums
 from hornbeam.model.scoring import Arrivals
 
 
@@ -147,11 +148,28 @@ def _class_sums(
         for each in (weights, weights * alone[rows])
     )
     with suppress(TooLargeError):  # a version space may be too large for a vote
-        rates = model.probabilities(arrivals)[rows]
-        own = (weights * (targets == at) for at in range(k))
-        curves = tuple(_curve(rates[:, at], each, weights - each) for at, each in enumerate(own))
-        return ClassSums(confusion, counts, undivided, _surprise(rates, targets, weights), curves)
+        rates, table = _by_answer(model, arrivals, rows, targets, weights, undivided)
+        totals, scores = row_sums(table), np.ascontiguousarray(rates.T)
+        curves = tuple(_curve(scores[at], table[:, at], totals - table[:, at]) for at in range(k))
+        return ClassSums(confusion, counts, undivided, _surprise(rates, table), curves)
     return ClassSums(confusion, counts, undivided, 0.0, ())
+
+
+def _by_answer(
+    model: Model, arrivals: Arrivals, rows: Ints, targets: Ints, weights: Floats, undivided: Floats
+) -> tuple[Floats, Floats]:
+    """Probabilities, and the class counts of the rows that got them. A part's rows go together."""
+    places = np.arange(len(rows))
+    if model.gives_rates:
+        parts = np.flatnonzero(row_sums(undivided))
+        _, places, mixed = np.intersect1d(rows, arrivals.divided, True, return_indices=True)
+        mixtures = arrivals.mixed.reshape(-1, len(model.classes))[mixed]
+        rates, together = np.concatenate([model.rates[parts], mixtures]), undivided[parts]
+    else:
+        rates, together = model.probabilities(arrivals)[rows], undivided[:0]
+    shape = len(places), undivided.shape[1]
+    apart = cross_table(np.arange(len(places)), targets[places], weights[places], shape)
+    return rates, np.concatenate([together, apart])
 
 
 def _curve(scores: Floats, own: Floats, others: Floats) -> Curve:
@@ -159,11 +177,12 @@ def _curve(scores: Floats, own: Floats, others: Floats) -> Curve:
     return Curve(distinct, np.bincount(ranks, own), np.bincount(ranks, others))
 
 
-def _surprise(rates: Floats, targets: Ints, weights: Floats) -> float:
+def _surprise(rates: Floats, table: Floats) -> float:
     """The probability of a row's own label counts as at least 2^-52."""
-    known = targets < rates.shape[1]
-    given = rates[np.arange(len(known)), targets * known] * known
-    return float(-np.log(np.clip(given, np.finfo(float).eps, 1)) @ weights) + 0.0
+    answers, labels = np.nonzero(table)
+    known = labels < rates.shape[1]
+    given = rates[answers, labels * known] * known
+    return float(-np.log(np.clip(given, np.finfo(float).eps, 1)) @ table[answers, labels]) + 0.0
 
 
 def _amount_sums(

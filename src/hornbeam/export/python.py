@@ -58,7 +58,8 @@ def _helpers(code: str) -> list[str]:
     runtime = resources.files(__package__).joinpath("runtime.txt").read_text("utf-8")
     needed = []
     for function in reversed(runtime.strip().split("\n\n\n")):  # callers come last
-        if re.search(rf"\b{function[4 : function.index('(')]}\(", code):
+        name = function[4 : function.index("(")]
+        if re.search(rf"{name}\((?<!\w{name}\()", code):  # a pattern that begins with \b is slow
             needed.append(function)
             code += function
     return needed[::-1]

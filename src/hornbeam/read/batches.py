@@ -125,7 +125,8 @@ def _blocks(stream: BinaryIO, size: int) -> Iterator[bytes]:
 
 def _whole_rows(data: bytes) -> bytes:
     if b'"' not in data:
-        return data[: max(data.rfind(b"\n"), data.rfind(b"\r")) + 1]
+        end = data.rfind(b"\n") + 1
+        return data[: max(end, data.rfind(b"\r", end) + 1)]
     found = _WHOLE_ROWS.match(data)
     return found[0] if found else b""
 
@@ -133,10 +134,11 @@ def _whole_rows(data: bytes) -> bytes:
 def _header(grid: Grid, schema: Schema, reading: Reading) -> tuple[list[str], int]:
     """The names, and the first row of data. The header has the most of the model's names."""
     keys = set(map(words.spelling_key, (*schema.names, schema.target))) - {""}
-    hits = [
-        len(keys.intersection(words.spelling_key(cell) for cell in row if cell))
-        for row in grid.cells.head(50).rows()
-    ]
+    hits: list[int] = []
+    for row in grid.cells.head(50).iter_rows():
+        hits.append(len(keys.intersection(words.spelling_key(cell) for cell in row if cell)))
+        if hits[-1] >= max(len(keys) - 1, 2):  # all but the target
+            break
     header, top = reading.header, int(layout.blank_rows(grid).argmin())
     if header is None and not any(hits) and not schema.named:
         header = layout.has_header(grid.cells[top : top + 200])

@@ -115,11 +115,15 @@ def refuse_long_cells(cells: pl.DataFrame) -> None:
 
 def _split_regular(text: str, separator: str, quote: str) -> pl.DataFrame | None:
     """Split at full speed, or give None unless every line has the same number of cells."""
-    if f" {quote}" in text and re.search(f"[\n{separator}] +{quote}", "\n" + text):
+    if (
+        quote in text
+        and f" {quote}" in text
+        and re.search(f"[\n{separator}] +{quote}", "\n" + text)
+    ):
         return None  # polars would keep these quotes as part of the value.
     data = (text + "\n").encode()
     n_separators = data.count(separator.encode(), 0, data.index(b"\n"))
-    if text.startswith("\n") or data.count(b"\n") * n_separators > 2 * len(data):
+    if text.startswith("\n") or _count_lines(data) * n_separators > 2 * len(data):
         return None  # Padding many short lines to a wide first one could take any memory.
     try:
         cells = pl.read_csv(
@@ -128,6 +132,10 @@ def _split_regular(text: str, separator: str, quote: str) -> pl.DataFrame | None
     except POLARS_ERRORS:
         return None
     return cells if is_regular(cells, separator, lambda: text.count(separator)) else None
+
+
+def _count_lines(data: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))  # `count` is slower
 
 
 def is_regular(cells: pl.DataFrame, separator: str, count: Callable[[], int]) -> bool:

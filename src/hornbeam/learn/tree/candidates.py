@@ -56,6 +56,7 @@ def find_candidates(
     gauge = Gauge(policy.criterion, state.width, state.tolerance, search.sums[STEER], source.logs)
     n_counted, cases = source.codes.shape[1], source.cases[node.start : node.start + node.size]
     best, leader = -state.impurity - state.tolerance, -1
+    outright = not (policy.c45 or state.thorough) and policy.significance is None
     for step in range(share[1] - share[0] + share[3] - share[2]):
         index = share[0] + step
         index += n_counted + share[2] - share[1] if index >= share[1] else 0
@@ -88,7 +89,7 @@ def find_candidates(
             at = _ordered_test(policy, rows, n, scores, state, gauge, scratch, found)
             if found.gain > NO_GAIN:
                 _note_cut(at, words, cases, source.witnesses[feature.offset :], scratch, n, found)
-        if found.gain > NO_GAIN and not policy.c45 and policy.significance is None:
+        if found.gain > NO_GAIN and outright:
             best, leader = found.gain, feature.column
 
 

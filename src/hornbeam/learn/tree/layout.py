@@ -97,6 +97,7 @@ STATE = record(
     n_pending="i8",
     n_nodes="i8",
     n_routes="i8",
+    thorough="?",  # no column is given up for a better one
     # Of the open node:
     width="i8",  # the length of its sums
     weight="f8",

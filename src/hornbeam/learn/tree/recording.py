@@ -87,6 +87,8 @@ class GrowthRecord:
         if sight is not None and table and self._policy.c45:
             average = choice.average_gain(sight.candidates.view(np.recarray))
             facts["average gain"] = float(average / weight) if math.isfinite(average) else None
+        if sight is not None and (more := (sight.candidates["gain"] > NO_GAIN).sum() - len(table)):
+            facts["lines not shown"] = int(more)
         place = place_words(self._schema, self._draft, way)
         if node["column"] == LEAF:
             return Step("leaf", f"Leaf: {place}", facts, table, self._why_stopped(way, sight))
@@ -104,7 +106,7 @@ class GrowthRecord:
         found, c45 = sight.candidates, self._policy.c45
         columns = np.flatnonzero(found["gain"] > NO_GAIN)
         if len(columns) > MOST_ROWS:  # so that the best are among those shown
-            columns = columns[np.lexsort((-found["gain"][columns], columns != winner))]
+            columns = columns[np.lexsort((-found["gain"][columns], columns != winner))][:MOST_ROWS]
         scores = found["gain"] / np.maximum(found["split_info"], 1e-300) if c45 else found["gain"]
         tolerance = sight.state["tolerance"] / (weight if c45 else 1)
         least = choice.least_gain(found.view(np.recarray), weight) if c45 else NO_GAIN

@@ -24,7 +24,7 @@ def between(schema: Schema, columns: Ints, low: Floats, high: Floats) -> Floats:
     with np.errstate(invalid="ignore"):
         cuts = np.floor(low / 2 + high / 2)  # right for days and for levels
     at = np.flatnonzero((kinds == "number")[columns])
-    cuts[at] = shortest_decimals(low[at], high[at], _singles(schema)[columns[at]])
+    cuts[at] = shortest_decimals(low[at], high[at], schema.singles[columns[at]])
     at = np.flatnonzero((kinds == "datetime")[columns])
     cuts[at] = _round_times(low[at], high[at])
     return cuts
@@ -41,7 +41,7 @@ def from_the_data(
     with np.errstate(invalid="ignore", over="ignore"):
         reach = low / 2 + high / 2
         # A value that is the midpoint in decimal may be a hair above it in binary.
-        reach += _rounding(low, high, _singles(schema)[columns])
+        reach += _rounding(low, high, schema.singles[columns])
         reach = np.minimum(np.fmax(reach, low), np.nextafter(high, -np.inf))
     cuts = largest(columns, reach)
     endless = np.flatnonzero(np.isinf(cuts))
@@ -59,7 +59,7 @@ def largest_up_to(table: Table, columns: Ints, limits: Floats) -> Floats:
 
 def as_printed(schema: Schema, columns: Ints, values: Floats) -> Floats:
     """Values of float32 columns, as the shortest decimals that they mean."""
-    single, decimals = _singles(schema)[columns] & (columns >= 0), values.copy()
+    single, decimals = schema.singles[columns] & (columns >= 0), values.copy()
     decimals[single] = _meaning(values[single])
     return decimals
 
@@ -116,10 +116,6 @@ def _round_times(low: Floats, high: Floats) -> Floats:
 def _rounding(low: Floats, high: Floats, single: Bools) -> Floats:
     """How far the midpoint may be from that of the decimals that the values mean."""
     return np.asarray(np.maximum(np.abs(low), np.abs(high)) * np.where(single, 2.0**-23, 2.0**-51))
-
-
-def _singles(schema: Schema) -> Bools:
-    return np.array([column.width == 32 for column in schema.columns])
 
 
 def _meaning(singles: Floats) -> Floats:

@@ -16,7 +16,7 @@ class Sight(NamedTuple):
 
     state: Records
     candidates: Records  # one for each column
-    routes: list[Records]  # of each nominal candidate
+    routes: dict[int, Records]  # of each nominal candidate
     insignificant: list[int]  # the columns that would have won but for the chi-square test
 
 
@@ -38,18 +38,15 @@ def watch(work: Workspace, team: Team, most: int) -> dict[int, Sight]:
 
 
 def _search_and_split(work: Workspace) -> Sight:
-    """A column that is searched alone is not given up for a better one, so each has its gain."""
-    _, n_counted, _, n_sorted = work.all_columns
-    for at in range(n_counted):
-        work.step(SEARCH, (at, at + 1, 0, 0))
-    for at in range(n_sorted):
-        work.step(SEARCH, (0, 0, at, at + 1))
+    work.state["thorough"] = True
+    work.step(SEARCH, work.all_columns)
+    work.state["thorough"] = False
     state, candidates = work.state.copy(), work.search.candidates.copy()
-    starts = work.source.features["offset"][candidates["feature"]]
-    routes = [
-        work.search.plans[start : start + size].copy()
-        for start, size in zip(starts, candidates["n_routes"], strict=True)
-    ]
+    starts, sizes = work.source.features["offset"][candidates["feature"]], candidates["n_routes"]
+    routes = {
+        at: work.search.plans[starts[at] : starts[at] + sizes[at]].copy()
+        for at in np.flatnonzero(sizes).tolist()
+    }
     work.step(SPLIT | PARTITION, work.all_columns)
     struck = (candidates["gain"] > NO_GAIN) & (work.search.candidates["gain"] == NO_GAIN)
     return Sight(state, candidates, routes, np.flatnonzero(struck).tolist())

@@ -133,7 +133,7 @@ def _distinct(keys: list[Array]) -> Ints:
 def _sweep(rest: Ints, marks: Array, spans: Floats) -> Ints:
     """No row is nearer than one before it, so the first is minimal, and strikes out others."""
     kept: list[int] = []
-    alive, compared = np.ones(len(rest), bool), 0
+    alive, compared, least = np.ones(len(rest), bool), 0, spans.min(axis=0)
     while left := int(np.count_nonzero(alive)):
         if compared > _MOST_COMPARISONS and len(kept) + left > MOST_NEGATIVES:
             break
@@ -141,6 +141,7 @@ def _sweep(rest: Ints, marks: Array, spans: Floats) -> Ints:
             rest, marks, spans, alive = rest[alive], marks[alive], spans[alive], alive[alive]
         first = alive.argmax()
         kept.append(rest[first])
-        alive &= ~_nearer(marks[first], spans[first], marks, spans)
+        own = np.flatnonzero(spans[first] > least)  # elsewhere every row reaches as far
+        alive &= ~_nearer(marks[first], spans[first, own], marks, spans.take(own, axis=1))
         compared += left
     return np.concatenate([np.array(kept, np.intp), rest[alive]])
