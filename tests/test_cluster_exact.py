@@ -256,6 +256,15 @@ def test_bct_counts_all_rows_keeps_its_limits_and_is_as_accurate(options):
     assert found == spread_fit(local, X, y, capacity=8000, cuts=[11, 20_000, 25_000])
 
 
+@pytest.mark.parametrize("longest", [3, 1])
+def test_bct_takes_single_selectors_only_where_they_do_as_well(longest, monkeypatch):
+    monkeypatch.setattr("hornbeam.cluster.polythetic.PILOT_FROM", 0)
+    monkeypatch.setattr("hornbeam.cluster.polythetic._LARGE_TREE", 0 if longest == 1 else 100)
+    monkeypatch.setattr("hornbeam.cluster.polythetic._SINGLES_ALLOWANCE", 2)
+    found = spread_fit(hornbeam.BCTClassifier(), *rule_table(60_000, 0), capacity=10_000)
+    assert (max(map(len, found.complexes)) == 1) == (longest == 1)
+
+
 def test_bct_grades_a_rare_class_on_a_cluster_too():
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.random((30_000, 2)), columns=list("ab"))

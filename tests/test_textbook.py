@@ -10,7 +10,7 @@ from scipy.stats import chi2, entropy
 from sklearn.datasets import load_iris
 
 from hornbeam import C45Classifier, CARTClassifier, ID3Classifier
-from hornbeam.learn.tree.pessimistic import added_errors
+from hornbeam.learn.tree.charges import added_errors
 
 
 def leaves(model, node=0, path=()):

@@ -16,6 +16,7 @@ from hornbeam.cluster.shards import Shards, add
 from hornbeam.data.examples import Examples
 from hornbeam.learn.learner import Job
 from hornbeam.learn.tree import pessimistic, thresholds
+from hornbeam.learn.tree.charges import prune_by_counts
 from hornbeam.learn.tree.draft import Draft
 from hornbeam.learn.tree.drafting import drafted, placer
 from hornbeam.learn.tree.ground import EachFold, Fold, Ground
@@ -74,7 +75,7 @@ class ClusterGround(Ground):
             subtrees = dict(zip(small, draft.subtrees(small.values()), strict=True))
             pruned = growth.parcels.each(partial(_prune, job.steer, confidence), subtrees)
             draft = grafted(draft, [(small[old], subtree) for old, subtree in pruned])[0]
-        return pessimistic.prune_by_counts(draft, job, confidence)
+        return prune_by_counts(draft, job, confidence)
 
     def _largest_up_to(self, columns: Ints, limits: Floats) -> Floats:
         shards = self._shards

@@ -62,7 +62,8 @@ class Polythetic:
         """As on one machine, single selectors may take the place of complexes throughout."""
         single = dataclasses.replace(self._learner, max_selectors=1, star_size=1)
         losses, learners, share = [], (self._learner, single), min(self._share(0), _PILOT_SHARE)
-        for self._learner in learners:
+        for learner in learners:
+            self._learner = learner
             losses.append(self._charged(self._recounted(self._learnt({0: share}))[0]))
         (loss, size), (single_loss, _) = losses
         # A large tree follows a smooth boundary, where they gain on complexes as rows are added.

@@ -4,17 +4,16 @@ Bottom up, a subtree gives way to a leaf, or to its heaviest branch, if that is 
 errors. Judging the branch means sending all of the node's cases through it.
 """
 
-import math
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 
 from hornbeam.arrays import Bools, Floats, Ints, Record, Records, enlarged
-from hornbeam.jit import inline, kernel, subroutine
+from hornbeam.jit import inline, kernel
 from hornbeam.learn.learner import Job
 from hornbeam.learn.record import Step, Value, counts_words
 from hornbeam.learn.tree.cases import append_cases, new_cases, part_of, regroup, tally, total_of
+from hornbeam.learn.tree.charges import MARGIN, Rule, leaf_charge, rule_for
 from hornbeam.learn.tree.draft import Draft
 from hornbeam.learn.tree.layout import CASE, J48_TOLERANCE, record
 from hornbeam.learn.tree.recording import place_words
@@ -56,16 +55,6 @@ _OUTCOMES = (
     "Its heaviest branch is raised in its place, and is pruned again with all of its rows.",
     "The subtree stays.",
 )
-_MARGIN = 0.1 + J48_TOLERANCE
-
-
-class _Rule(NamedTuple):
-    confidence: float
-    z: float
-    raising: bool
-    quantum: float
-    steer: Floats
-    pause_from: float  # the kernel returns after judging a node of this weight
 
 
 class _Work(NamedTuple):
@@ -86,7 +75,7 @@ def prune(draft: Draft, job: Job, confidence: float, raising: bool) -> Draft:
     if len(draft.nodes) == 1:
         return draft
     nodes, totals, n_rows = draft.nodes.copy(), draft.totals.copy(), examples.table.n_rows
-    rule, recorder = _rule(job, confidence, raising), job.recorder
+    rule, recorder = rule_for(job, confidence, raising), job.recorder
     if recorder:
         pause_from = np.sort(row_sums(totals)[draft.tests])[-recorder.room("estimate") :][0]
         rule = rule._replace(pause_from=float(pause_from))
@@ -118,18 +107,6 @@ def prune(draft: Draft, job: Job, confidence: float, raising: bool) -> Draft:
     return pruned.keeping(pruned.tests)
 
 
-def prune_by_counts(draft: Draft, job: Job, confidence: float) -> Draft:
-    """Without raising, which alone needs the rows."""
-    tests = draft.tests
-    _replace_by_leaves(draft, _rule(job, confidence, False), np.zeros(len(tests)), tests)
-    return draft.keeping(tests)
-
-
-def _rule(job: Job, confidence: float, raising: bool) -> _Rule:
-    z = NormalDist().inv_cdf(1 - confidence)
-    return _Rule(confidence, z, raising, job.examples.quantum, job.steer, np.inf)
-
-
 def _step(job: Job, tree: Draft, frames: Records, state: Record) -> Step:
     """The nodes that wait to be reviewed are those above."""
     schema, waiting = job.examples.schema, frames[: state["n_frames"]]
@@ -147,43 +124,8 @@ def _step(job: Job, tree: Draft, frames: Records, state: Record) -> Step:
 
 
 @kernel
-def added_errors(weight: float, errors: float, confidence: float, z: float) -> float:
-    """How far the upper confidence limit on a leaf's errors lies above those seen."""
-    at_least_one = max(errors, 1.0)
-    if at_least_one + 0.5 >= weight:
-        added = max(weight - at_least_one, 0.0)
-    else:
-        seen = at_least_one + 0.5
-        spread = z * math.sqrt(seen * (1 - seen / weight) + z * z / 4)
-        added = weight * (seen + z * z / 2 + spread) / (weight + z * z) - at_least_one
-    if errors >= 1:
-        return added
-    with_none = weight * (1 - math.pow(confidence, 1 / weight))
-    return with_none + errors * (added - with_none)
-
-
-@subroutine
-def _charge(counts: Floats, rule: _Rule) -> float:
-    weight, most = 0.0, 0.0
-    for label in range(len(counts)):
-        count = counts[label] * rule.steer[label]
-        weight, most = weight + count, max(most, count)
-    if weight < J48_TOLERANCE:
-        return 0.0
-    return weight - most + added_errors(weight, weight - most, rule.confidence, rule.z)
-
-
-@kernel
-def _replace_by_leaves(tree: Draft, rule: _Rule, charges: Floats, tests: Bools) -> None:
-    for at in range(len(tests) - 1, -1, -1):
-        as_leaf = _charge(tree.totals[at], rule)
-        tests[at] &= as_leaf > charges[at] + _MARGIN
-        charges[tree.nodes[at].parent] += charges[at] if tests[at] else as_leaf
-
-
-@kernel
 def _prune(
-    tree: Draft, values: tuple[Floats, Ints, int], rule: _Rule, work: _Work, states: Records
+    tree: Draft, values: tuple[Floats, Ints, int], rule: Rule, work: _Work, states: Records
 ) -> int:
     """Returns 0 when done. Else call it again, with room for the number of cases returned."""
     state, frames, effort = states[0], work.frames, 0
@@ -232,7 +174,7 @@ def _push(frames: Records, state: Record, like: Record, step: int) -> Record:
 
 
 @inline
-def _pass_down(tree: Draft, rule: _Rule, work: _Work, state: Record, frame: Record) -> None:
+def _pass_down(tree: Draft, rule: Rule, work: _Work, state: Record, frame: Record) -> None:
     first, n = tree.nodes[frame.node].first_child, tree.nodes[frame.node].n_children
     cases, bounds = work.cases[frame.start : frame.start + frame.size], work.bounds[: n + 2]
     tally(cases, work.groups, False, work.counts[: n + 1], bounds)
@@ -260,13 +202,13 @@ def _pass_down(tree: Draft, rule: _Rule, work: _Work, state: Record, frame: Reco
             child.shared_start, child.shared_size = frame.start + bounds[n], n_shared
             child.share = share
         elif visit:
-            _make_leaf(tree, work, first + branch, _charge(counts, rule))
+            _make_leaf(tree, work, first + branch, leaf_charge(counts, rule))
         elif size + n_shared:
-            state.trial += _charge(counts, rule) - extra * work.charges[first + branch]
+            state.trial += leaf_charge(counts, rule) - extra * work.charges[first + branch]
 
 
 @inline
-def _review(tree: Draft, rule: _Rule, work: _Work, state: Record, frame: Record) -> None:
+def _review(tree: Draft, rule: Rule, work: _Work, state: Record, frame: Record) -> None:
     """Where no case is divided, those of the branch stay put, so only the others are sent."""
     node, charge, most = tree.nodes[frame.node], 0.0, 0.0
     divides_here = work.divides[frame.node]
@@ -292,14 +234,14 @@ def _review(tree: Draft, rule: _Rule, work: _Work, state: Record, frame: Record)
 
 
 @inline
-def _judge(tree: Draft, rule: _Rule, work: _Work, state: Record, frame: Record) -> None:
-    as_leaf, as_tree = _charge(tree.totals[frame.node], rule), work.charges[frame.node]
+def _judge(tree: Draft, rule: Rule, work: _Work, state: Record, frame: Record) -> None:
+    as_leaf, as_tree = leaf_charge(tree.totals[frame.node], rule), work.charges[frame.node]
     state.column, state.as_leaf, state.as_tree = tree.nodes[frame.node].column, as_leaf, as_tree
     state.became = 2
-    if as_leaf <= min(as_tree, state.trial) + _MARGIN:
+    if as_leaf <= min(as_tree, state.trial) + MARGIN:
         state.became = 0
         _make_leaf(tree, work, frame.node, as_leaf)
-    elif state.trial <= as_tree + _MARGIN:
+    elif state.trial <= as_tree + MARGIN:
         tree.nodes[frame.node], state.became = tree.nodes[state.heaviest], 1
         _push(work.frames, state, frame, _VISIT)
 
