@@ -136,6 +136,33 @@ def test_an_engineer_tunes_a_pipeline_and_serves_it(penguins):
     assert rates == pytest.approx(search.predict_proba(rows))
 
 
+def test_onnx_clips_as_the_scaler_does():
+    pipeline = make_pipeline(prep.MinMaxScaler(clip=True), hornbeam.FindS())
+    pipeline.fit(pd.DataFrame({"x": [0.0, 1, 2, 3]}), [0, 0, 1, 1])
+    assert list(_served(pipeline, pd.DataFrame({"x": [9, -4, 2, np.nan]}))[0]) == [1, 0, 1, 0]
+
+
+@pytest.mark.parametrize("encoder", [prep.OrdinalEncoder, prep.OneHotEncoder])
+def test_onnx_keeps_the_value_of_a_column_with_one_category(encoder):
+    X, y = pd.DataFrame({"island": list("xxyy"), "sex": list("kkkk")}), [0, 0, 1, 1]
+    assert list(_served(make_pipeline(encoder(), hornbeam.FindS()).fit(X, y), X)[0]) == y
+
+
+@pytest.mark.parametrize("gap", [np.nan, -999.9])
+def test_onnx_finds_and_fills_the_gaps_of_a_float32_table(gap):
+    X, y = pd.DataFrame({"x": np.array([0.1, gap, 0.7] * 9, np.float32)}), [0, 1, 0] * 9
+    imputer = SimpleImputer(missing_values=gap, strategy="constant", fill_value=0.2)
+    pipeline = make_pipeline(imputer, prep.OneHotEncoder(), hornbeam.CARTClassifier()).fit(X, y)
+    assert list(_served(pipeline, X)[0]) == y
+
+
+def test_onnx_refuses_categories_that_were_scaled_in_float32():
+    pipeline = make_pipeline(prep.StandardScaler(), prep.OneHotEncoder(), hornbeam.CARTClassifier())
+    pipeline.fit(np.array([[0.1], [0.2], [0.7]], np.float32), [0, 1, 0])
+    with pytest.raises(hornbeam.HornbeamError, match="scaled in float32"):
+        hornbeam.to_onnx(pipeline)
+
+
 @pytest.mark.parametrize("output", ["default", "pandas"])
 @pytest.mark.parametrize(
     "parts",

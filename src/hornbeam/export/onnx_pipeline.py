@@ -7,7 +7,7 @@ import numpy as np
 from hornbeam.errors import HornbeamError
 from hornbeam.export.graph import DOUBLE, FLOAT, Graph
 from hornbeam.export.names import unused
-from hornbeam.export.pipeline import Arithmetic, Fill, Lookup, Mark, Step, chains_of, is_gap
+from hornbeam.export.pipeline import Arithmetic, Clip, Fill, Lookup, Mark, Step, chains_of, is_gap
 
 
 def prepare(
@@ -36,6 +36,9 @@ def prepare(
 def _apply(graph: Graph, step: Step, value: str, text: bool) -> str:
     if isinstance(step, Arithmetic):
         return graph.op(step.operator, value, step.operand)
+    if isinstance(step, Clip):  # by comparisons, which keep a gap in every runtime
+        value = graph.op("Where", graph.op("Less", value, step.low), step.low, value)
+        return graph.op("Where", graph.op("Greater", value, step.high), step.high, value)
     if isinstance(step, Lookup):
         return graph.op("Gather", step.values(), _find(graph, step.keys, value, text))
     found = graph.op("Equal", _find(graph, [step.missing], value, text), 0)

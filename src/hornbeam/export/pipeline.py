@@ -19,6 +19,11 @@ class Arithmetic(NamedTuple):
     operand: float
 
 
+class Clip(NamedTuple):
+    low: float
+    high: float
+
+
 class Fill(NamedTuple):
     """Puts `value` in place of `missing`."""
 
@@ -45,7 +50,7 @@ class Lookup(NamedTuple):
         return np.append(listed, np.full(len(self.keys) + 1 - len(listed), np.nan))
 
 
-Step: TypeAlias = Arithmetic | Fill | Mark | Lookup
+Step: TypeAlias = Arithmetic | Clip | Fill | Mark | Lookup
 
 
 class Chain(NamedTuple):
@@ -122,10 +127,13 @@ def _identity(transformer: Any, chains: list[Chain]) -> list[Chain]:
 
 
 def _imputed(imputer: Any, chains: list[Chain]) -> list[Chain]:
-    missing = imputer.missing_values
+    missing, values = imputer.missing_values, imputer.statistics_
+    if getattr(imputer, "_fit_dtype", None) == np.float32:  # it finds and fills gaps at that width
+        missing = missing if is_gap(missing) else float(np.float32(missing))
+        values = values.astype(np.float32)
     filled = [
         chain.then(Fill(missing, value))
-        for chain, value in zip(chains, imputer.statistics_, strict=True)
+        for chain, value in zip(chains, values, strict=True)
         if value == value or imputer.keep_empty_features  # a column with no value is dropped
     ]
     marked = imputer.indicator_.features_ if imputer.add_indicator else ()
@@ -146,8 +154,9 @@ def _standardised(scaler: Any, chains: list[Chain]) -> list[Chain]:
 
 
 def _ranged(scaler: Any, chains: list[Chain]) -> list[Chain]:
-    # Clipping is left out: it moves no value across a cut, as cuts lie among the training values.
-    return _computed(chains, Mul=scaler.scale_, Add=scaler.min_)
+    chains = _computed(chains, Mul=scaler.scale_, Add=scaler.min_)
+    clip = Clip(*map(float, scaler.feature_range))
+    return [chain.then(clip) for chain in chains] if scaler.clip else chains
 
 
 def _encoded(encoder: Any, chains: list[Chain]) -> list[Chain]:
@@ -160,8 +169,11 @@ def _encoded(encoder: Any, chains: list[Chain]) -> list[Chain]:
         outputs |= {
             out: chain.then(Lookup(keys, table, out)) for out in np.flatnonzero(varies).tolist()
         }
-    constant = chains[0].then(Lookup(encoder.categories_[0].tolist(), csc_array((0, 1)), 0))
-    return [outputs.get(out, constant) for out in range(table.shape[1])]
+    keys = encoder.categories_[0].tolist()
+    same = table[[0] * (len(keys) + 1)]  # for the outputs that no column changes
+    return [
+        outputs.get(out) or chains[0].then(Lookup(keys, same, out)) for out in range(table.shape[1])
+    ]
 
 
 def _keys(encoder: Any, at: int, chain: Chain) -> list[Any]:
@@ -170,6 +182,8 @@ def _keys(encoder: Any, at: int, chain: Chain) -> list[Any]:
     keys: list[Any] = categories.tolist()
     if categories.dtype.kind in "mM" or not all(map(_is_plain, keys)):
         raise _unsupported(encoder, " of categories that are neither text nor doubles")
+    if categories.dtype == np.float32 and any(isinstance(step, Arithmetic) for step in chain.steps):
+        raise _unsupported(encoder, " of values that were scaled in float32")
     filled = any(isinstance(step, Fill) and is_gap(step.missing) for step in chain.steps)
     if filled and any(map(is_gap, keys)):
         raise HornbeamError(
