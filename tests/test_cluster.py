@@ -137,7 +137,7 @@ def test_an_unreadable_partition_is_named(client, table, tmp_path):
 
 def test_partitions_whose_columns_differ_are_named(client, table):
     parts = [table[:50], table[50:99].rename(columns={"b": "B"})]
-    frame = dd.from_map(parts.__getitem__, [0, 1], meta=table[:0], enforce_metadata=False)
+    frame = dd.from_map(lambda at: parts[at], [0, 1], meta=table[:0], enforce_metadata=False)
     with pytest.raises(DataError, match=r"partition 1.*'b'"):
         hornbeam.CARTClassifier().fit(frame, "y")
 
