@@ -10,13 +10,14 @@ import math
 from typing import TypeAlias
 
 from hornbeam.arrays import Floats, Ints, Record, Records
-from hornbeam.jit import inline, subroutine, unsigned
+from hornbeam.jit import count_ones, count_trailing_zeros, inline, subroutine, unsigned
 from hornbeam.learn.tree.impurity import impurity, n_lg_n
 from hornbeam.learn.tree.layout import AHEAD, GINI, LEFT, LOW_HALF, NO_GAIN, RIGHT, TERMS, Gauge
 
 Cut: TypeAlias = tuple[float, int, float]
 
 _BLOCK = 32
+_FEW_RUNS = 12
 
 
 @inline
@@ -50,15 +51,44 @@ def _gain_of_two(
     return whole - kept + n_lg_n(all_a - a, logs) + n_lg_n(all_b - b, logs)
 
 
+@inline
+def _is_hopeless(
+    labels: int,
+    size: int,
+    n_a: float,
+    n_b: float,
+    node: tuple[float, float, float, float],
+    gauge: Gauge,
+    floor: float,
+) -> bool:
+    """Whether no cut in a block, which has a bit for each label, beats the floor.
+
+    Gain is convex in the counts. So no cut beats all four corners of the counts that the block
+    spans, nor both ends of its run of one class.
+    """
+    steer_a, steer_b, more_b, hopeless = gauge.steer[0], gauge.steer[1], count_ones(labels), True
+    for corner in range(4):
+        a, b = n_a + (corner & 1) * (size - more_b), n_b + (corner >> 1) * more_b
+        hopeless &= not _gain_of_two(a * steer_a, b * steer_b, node, gauge, floor) > floor
+    if hopeless:
+        return True
+    ends = (labels ^ labels << 1) & (1 << size) - 1 | 1 << size | 1
+    if count_ones(ends) > _FEW_RUNS:
+        return False
+    while ends:
+        moved = count_trailing_zeros(ends)
+        more_b, ends = count_ones(labels & (1 << moved) - 1), ends & ends - 1
+        a, b = n_a + (moved - more_b), n_b + more_b
+        if _gain_of_two(a * steer_a, b * steer_b, node, gauge, floor) > floor:
+            return False
+    return True
+
+
 @subroutine
 def scan_two_classes(
     words: Ints, first: int, last: int, sums: Floats, gauge: Gauge, whole: float, floor: float
 ) -> Cut:
-    """For two classes and no weights, where the words say all.
-
-    Gain is convex in the counts, so no cut inside a block beats all four corners of the counts
-    that the block spans. Most blocks are therefore only summed.
-    """
+    """For two classes and no weights, where the words say all. Most blocks are only summed."""
     steer_a, steer_b = gauge.steer[0], gauge.steer[1]
     n_a, n_b = sums[LEFT, 0], sums[LEFT, 1]
     all_a, all_b = (n_a + sums[RIGHT, 0]) * steer_a, (n_b + sums[RIGHT, 1]) * steer_b
@@ -68,19 +98,17 @@ def scan_two_classes(
     node = (all_a, all_b, scale, whole)
     best = (NO_GAIN, -1, 0.0)
     for start in range(0, last + 1, _BLOCK):
-        if start + _BLOCK <= last + 1:
-            bits = 0
+        size, labels = min(_BLOCK, last + 1 - start), 0
+        if size == _BLOCK:  # a loop of fixed length is vectorised
             for step in range(_BLOCK):
-                bits += words[unsigned(start + step)] & 2
-            more_b = bits >> 1
-            hopeless = True
-            for corner in range(4):
-                a, b = n_a + (corner & 1) * (_BLOCK - more_b), n_b + (corner >> 1) * more_b
-                hopeless &= not _gain_of_two(a * steer_a, b * steer_b, node, gauge, floor) > floor
-            if hopeless:
-                n_a, n_b = n_a + (_BLOCK - more_b), n_b + more_b
-                continue
-        for at in range(start, min(start + _BLOCK, last + 1)):
+                labels |= (words[unsigned(start + step)] >> 1 & 1) << step
+        else:
+            for step in range(size):
+                labels |= (words[unsigned(start + step)] >> 1 & 1) << step
+        if _is_hopeless(labels, size, n_a, n_b, node, gauge, floor):
+            n_a, n_b = n_a + (size - count_ones(labels)), n_b + count_ones(labels)
+            continue
+        for at in range(start, start + size):
             bit = float(words[unsigned(at)] >> 1 & 1)
             n_a, n_b = n_a + (1 - bit), n_b + bit
             gain = _gain_of_two(n_a * steer_a, n_b * steer_b, node, gauge, floor)

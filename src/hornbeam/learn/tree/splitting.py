@@ -21,6 +21,8 @@ from hornbeam.learn.tree.opening import weight_of, worth_splitting
 from hornbeam.model.nodes import AS_GAP, LEAF
 
 _NAN = float("nan")
+_BLOCK = 256
+_LOPSIDED = 20  # with a smaller share of the cases on one side, a branch is well predicted
 
 
 @phase
@@ -158,22 +160,52 @@ def _push_children(
 def partition(words: Ints, moves: Moves, state: Record, scratch: Scratch) -> None:
     """Split the last node's slice of some sorted columns, keeping each group in order."""
     tags, spare, cursors = moves.tags, scratch.spare, scratch.cursors
+    lopsided = _LOPSIDED * min(moves.bounds[1], state.size - moves.bounds[1]) < state.size
     for column in range(len(words) if state.n_groups else 0):
-        own, kept, moved = words[column, state.start : state.start + state.size], 0, 0
+        own, kept = words[column, state.start : state.start + state.size], 0
         if state.n_groups == 2:
-            for at in range(len(own)):  # both writes happen, so there is no branch to mispredict
-                word = own[at] & ~LOW_HALF | tags[(own[at] & LOW_HALF) >> 2]
-                own[unsigned(at - moved)] = spare[unsigned(moved)] = word
-                moved += word & 1
-            kept = len(own) - moved
+            kept = _sift(own, tags, spare) if lopsided else _deal(own, tags, spare)
         else:
             for group in range(state.n_groups):
                 cursors[group] = moves.bounds[group]
             for at in range(len(own)):
-                position = (own[at] & LOW_HALF) >> 2
-                group = unsigned(moves.groups[position])
-                spare[unsigned(cursors[group])] = own[at] & ~LOW_HALF | tags[position]
+                group = unsigned(moves.groups[(own[at] & LOW_HALF) >> 2])
+                spare[unsigned(cursors[group])] = _retagged(own[at], tags)
                 cursors[group] += 1
         rest = own[kept:]
         for at in range(len(rest)):
             rest[at] = spare[at]
+
+
+@inline
+def _retagged(word: int, tags: Ints) -> int:
+    return word & ~LOW_HALF | tags[(word & LOW_HALF) >> 2]  # type: ignore[no-any-return]
+
+
+@inline
+def _sift(own: Ints, tags: Ints, spare: Ints) -> int:
+    """Move the second of two groups to `spare`, and return the size of the first."""
+    kept, moved = 0, 0
+    for at in range(len(own)):
+        word = _retagged(own[at], tags)
+        if word & 1:
+            spare[unsigned(moved)] = word
+            moved += 1
+        else:
+            own[unsigned(kept)] = word
+            kept += 1
+    return kept
+
+
+@inline
+def _deal(own: Ints, tags: Ints, spare: Ints) -> int:
+    """The same with no branch to mispredict. Tags are fetched first, so that the waits overlap."""
+    moved = 0
+    for start in range(0, len(own), _BLOCK):
+        block = own[start : start + _BLOCK]
+        for at in range(len(block)):
+            block[at] = _retagged(block[at], tags)
+        for at in range(len(block)):
+            own[unsigned(start + at - moved)] = spare[unsigned(moved)] = word = block[at]
+            moved += word & 1
+    return len(own) - moved
